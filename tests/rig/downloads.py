@@ -60,7 +60,7 @@ def install_agents() -> None:
         manifest = {
             "private": True,
             "dependencies": AGENT_PINS,
-            "allowScripts": {f"{name}@{AGENT_PINS[name]}": True for name in NEED_INSTALL_SCRIPTS},
+            "allowScripts": dict.fromkeys(NEED_INSTALL_SCRIPTS, True),
         }
         (project / "package.json").write_text(json.dumps(manifest, indent=2))
         quietly = ["--no-audit", "--no-fund", "--loglevel=error"]

@@ -1,0 +1,8 @@
+"""One module for each wire protocol. Each has the same five names:
+
+ENDPOINTS                  how the request paths that it serves end
+messages(body)             the conversation, with one assistant message for each step played
+side_response(path, body)  the answer to a request outside the conversation, otherwise None
+reply(step, body)          a step, as the service would stream it
+error(status)              a failure, as the service would word it
+"""
