@@ -54,6 +54,7 @@ CODEX_CONFIG = """\
 model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false
+features.daemon_auto_start = false
 
 [model_providers.scripted]
 name = "scripted"
@@ -92,6 +93,7 @@ def _opencode(home: Path, url: str, repo: Path) -> dict[str, str]:
 def _gemini(home: Path, url: str, repo: Path) -> dict[str, str]:
     settings = {
         "general": {"enableAutoUpdate": False, "maxAttempts": 1},
+        "model": {"name": "gemini-2.5-pro"},  # The default routes, retries and falls back.
         "privacy": {"usageStatisticsEnabled": False},
         "security": {"auth": {"selectedType": "gemini-api-key"}},
     }

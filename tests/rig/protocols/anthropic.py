@@ -26,6 +26,8 @@ from tests.rig.script import (
 )
 
 ENDPOINTS = ("/v1/messages",)
+# Other reminders count as the user's, so that a message which a hook delivers can start a script.
+CONTEXT = ("<system-reminder>\nCodebase and user", "<system-reminder>\nAs you answer")
 ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error", 529: "overloaded_error"}
 
 
@@ -43,7 +45,7 @@ def messages(body: Json) -> Iterator[Message]:
                 yield Message("tool", text(block.get("content")))
         # Prompts with no reply between them arrive as the blocks of one message.
         for prompt in texts(content):
-            yield Message(message["role"], prompt)
+            yield Message("system" if prompt.startswith(CONTEXT) else message["role"], prompt)
 
 
 def side_response(path: str, body: Json) -> Response | None:

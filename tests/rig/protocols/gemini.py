@@ -17,6 +17,7 @@ from tests.rig.script import (
 )
 
 ENDPOINTS = (":streamGenerateContent", ":generateContent")
+CONTEXT = "<session_context>"
 
 
 def messages(body: Json) -> Iterator[Message]:
@@ -32,7 +33,9 @@ def messages(body: Json) -> Iterator[Message]:
                 result = part["functionResponse"]["response"]
                 yield Message("tool", "\n".join(map(str, result.values())))
             elif "text" in part:
-                yield Message("user", part["text"])
+                yield Message(
+                    "system" if part["text"].startswith(CONTEXT) else "user", part["text"]
+                )
 
 
 def side_response(path: str, body: Json) -> Response | None:

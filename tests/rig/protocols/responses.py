@@ -17,14 +17,17 @@ from tests.rig.script import (
 )
 
 ENDPOINTS = ("/v1/responses",)
+CONTEXT = ("# AGENTS.md instructions", "<environment_context>")
 
 
 def messages(body: Json) -> Iterator[Message]:
     yield Message("system", body.get("instructions", ""))
     for item in body["input"]:
         match item:
-            case {"role": "user" | "assistant" as role, "content": content}:
-                yield Message(role, text(content))
+            case {"role": "user", "content": content} if not text(content).startswith(CONTEXT):
+                yield Message("user", text(content))
+            case {"role": "assistant", "content": content}:
+                yield Message("assistant", text(content))
             case {"role": _, "content": content}:
                 yield Message("system", text(content))
             case {"call_id": _, "output": output}:
