@@ -1,4 +1,8 @@
-"""8 prompts to 8 landed changes, beside bernstein. Agents and tests take 2 s, four at a time."""
+"""8 prompts to 8 landed changes, beside bernstein. Agents and tests take 2 s, four at a time.
+
+About half of bernstein's time is a wait: it starts two agents, meets its own limit on spawns, and
+backs off for some 30 s before it starts the other two.
+"""
 
 import json
 from functools import cache
