@@ -1,0 +1,3 @@
+from covey.entry.cli import main
+
+main()

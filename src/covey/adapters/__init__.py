@@ -1,0 +1,1 @@
+"""Outside systems: git, tmux and processes."""

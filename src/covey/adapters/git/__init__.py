@@ -1,0 +1,1 @@
+"""The repository ports, through git's own commands."""

@@ -1,0 +1,144 @@
+"""Merging without a checkout, and moving the base without harm to the one that has it out."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from covey.adapters.git.command import Git, GitError, admin_dir
+from covey.core.errors import InTheWay
+from covey.core.text import listed
+from covey.ports.repository import Checkout, Merged, Work, Worktrees
+
+_UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+
+
+class GitBase:
+    def __init__(self, git: Git, worktrees: Worktrees, work: Work) -> None:
+        self._git, self._worktrees, self._work = git, worktrees, work
+
+    def merge(self, ours: str, theirs: str, *, rules_from: Path | None = None) -> Merged:
+        args = ("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+        answer = self._git(*args, at=rules_from, ok=(0, 1))
+        if not answer.fields:  # Status 1 also means a bad revision.
+            raise GitError(args, answer.errors)
+        tree, *conflicts = answer.fields
+        # Some conflicts, such as a folder renamed two ways, belong to no one file.
+        return Merged(tree, tuple(conflicts) or (("a renamed folder",) if answer.status else ()))
+
+    def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
+        links = (word for parent in parents for word in ("-p", parent))
+        sign = ("-S",) if self._signs else ()
+        return self._git("commit-tree", *sign, *links, tree, stdin=message, attended=True).text
+
+    def advance(self, branch: str, old: str, new: str, why: str) -> bool:
+        checkout = self._checkout_of(branch)
+        if checkout is not None:
+            _refuse_if_busy(checkout)
+        at = checkout.path if checkout else None
+        with self._prepared(branch, old, new, why, at) as locked:
+            if locked and at is not None and self._work.position(at)[1] == branch:
+                self._refuse_if_edited(at, old, new)
+                self._switch_files(at, old, new)
+        if locked and self._tip(branch) == old:
+            self.retreat(branch, old, new)
+            raise InTheWay(
+                f"git did not move {branch}", "check the disk and the repository's hooks"
+            )
+        return locked
+
+    def retreat(self, branch: str, old: str, new: str) -> None:
+        checkout = self._checkout_of(branch)
+        if checkout is None or checkout.rebasing:
+            return
+        # Only if the index took the move: otherwise what differs from `old` is a person's.
+        behind = self._git("diff-index", "--cached", "--name-only", "-z", new, at=checkout.path)
+        if not set(behind.fields) & set(self._changes(old, new)):
+            self._switch_files(checkout.path, new, old)
+
+    @cached_property
+    def _signs(self) -> bool:
+        """commit-tree does not read this setting by itself."""
+        return self._git("config", "--bool", "commit.gpgSign", ok=(0, 1)).text == "true"
+
+    @contextmanager
+    def _prepared(
+        self, branch: str, old: str, new: str, why: str, at: Path | None
+    ) -> Iterator[bool]:
+        """Hold git's locks on the branch and HEAD, and commit the move unless the body raises.
+
+        git aborts when its input ends, so the locks also go if this process is killed.
+        """
+        with self._git.spawn("update-ref", "-m", why, "--stdin", at=at) as process:
+            assert process.stdin and process.stdout and process.stderr
+            process.stdin.write(
+                f"start\nupdate refs/heads/{branch} {new} {old}\nprepare\n".encode()
+            )
+            process.stdin.flush()
+            if [process.stdout.readline() for _ in range(2)][1] == b"prepare: ok\n":
+                yield True
+                process.communicate(b"commit\n")
+                return
+            said = process.communicate()[1].decode(errors="replace").strip()
+        if self._tip(branch) == old:
+            raise InTheWay(
+                f"git would not move {branch}: {said}", "land again when that is settled"
+            )
+        yield False
+
+    def _refuse_if_edited(self, at: Path, old: str, new: str) -> None:
+        changes = self._changes(old, new)
+        blocked = {path for path in self._work.edits(at).changed if path in changes}
+        # read-tree would overwrite an ignored file without a word.
+        for path in (path for path, status in changes.items() if status == "A"):
+            for parent in map(str, PurePosixPath(path).parents[:-1]):
+                if parent not in changes and _is_file(at / parent):
+                    blocked.add(parent)
+            if _is_file(at / path):
+                blocked.add(path)
+            elif (at / path).is_dir():
+                others = ("--literal-pathspecs", "ls-files", "-z", "--others", "--", path)
+                blocked.update(self._git(*others, at=at).fields)
+        if blocked:
+            raise InTheWay(
+                f"{at} has uncommitted changes to {listed(sorted(blocked))}",
+                "commit them or move them away, then land again",
+            )
+
+    def _switch_files(self, at: Path, old: str, new: str) -> None:
+        try:
+            self._git("update-index", "-q", "--ignore-submodules", "--refresh", at=at, ok=(0, 1))
+            self._git("read-tree", "-m", "-u", "--no-recurse-submodules", old, new, at=at)
+        except GitError as error:
+            raise InTheWay(
+                f"cannot update {at}: {error.cause}", "settle that, then land again"
+            ) from None
+
+    def _changes(self, old: str, new: str) -> dict[str, str]:
+        fields = self._git(
+            "diff-tree", "-r", "-z", "--no-renames", "--name-status", old, new
+        ).fields
+        return dict(zip(fields[1::2], fields[::2], strict=True))
+
+    def _checkout_of(self, branch: str) -> Checkout | None:
+        holders = (each for each in self._worktrees.all() if each.branch == branch)
+        return next((each for each in holders if self._worktrees.is_sound(each.path)), None)
+
+    def _tip(self, branch: str) -> str:
+        return self._git("rev-parse", "-q", "--verify", f"refs/heads/{branch}", ok=(0, 1)).text
+
+
+def _refuse_if_busy(checkout: Checkout) -> None:
+    admin = admin_dir(checkout.path)
+    doing = [name for file, name in _UNFINISHED.items() if (admin / file).exists()]
+    for operation in ["rebase"] if checkout.rebasing else doing:
+        raise InTheWay(
+            f"a {operation} of {checkout.branch} is under way in {checkout.path}",
+            "finish or abort it, then land again",
+        )
+
+
+def _is_file(path: Path) -> bool:
+    """A link counts, wherever it points."""
+    return os.path.islink(path) or os.path.isfile(path)

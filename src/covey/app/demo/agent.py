@@ -1,0 +1,29 @@
+"""The demo's scripted agent: a program of its own, which replays the edits of script.toml."""
+
+import os
+import sys
+import time
+import tomllib
+from pathlib import Path
+
+PAUSE_SECONDS = 0.8
+"""Long enough for a person to follow the live table."""
+
+
+def main() -> None:
+    script = tomllib.loads(Path(__file__).with_name("script.toml").read_text(encoding="utf-8"))
+    edits = script["tasks"].get(os.environ["COVEY_TASK"], {}).get(os.environ["COVEY_PHASE"])
+    if edits is None:
+        sys.exit("The scripted agent knows only the demo's own tasks.")
+    print("Reading the task and the code", flush=True)
+    for edit in edits:
+        time.sleep(PAUSE_SECONDS)
+        path = Path(edit["path"])
+        print(f"Editing {path}", flush=True)
+        text = path.read_text().replace(edit["old"], edit["new"]) if "old" in edit else edit["new"]
+        path.write_text(text)
+    time.sleep(PAUSE_SECONDS)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Checking a commit in a checkout of Covey's own."""

@@ -1,0 +1,73 @@
+"""Checking a task's head, and moving the task by the result."""
+
+from typing import NamedTuple
+
+from covey.app.context import Context
+from covey.app.gates.run import Subject, first_red, run_gates
+from covey.app.prompts import render
+from covey.app.setup.trust import require_trust
+from covey.app.tasks.ownership import honour_requests, own, refuse_if_at_work
+from covey.app.tasks.sync import follow_branch
+from covey.app.tasks.worktree import sound_worktree
+from covey.core.errors import CoveyError
+from covey.core.rounds import passed, sent_back
+from covey.core.stages import Stage, Trigger
+from covey.core.task import Task, moved
+from covey.core.text import listed
+from covey.core.verdict import Verdict
+
+
+class Checked(NamedTuple):
+    task: Task
+    head: str
+    verdicts: list[Verdict]
+    ok: bool
+
+
+def head_with_work(ctx: Context, task: Task) -> str:
+    """The task's head, if that has anything to land."""
+    head = ctx.history.head(task.name)
+    if head is not None and not ctx.history.contains(ctx.base_head(), head):
+        return head
+    if task.stage is Stage.LANDED:
+        raise CoveyError(f"{task.name} has landed, and has nothing new")
+    path = sound_worktree(ctx, task)
+    edited = path is not None and ctx.work.edits(path).changed
+    raise CoveyError(
+        f"{task.name} has no commits that are not on {ctx.base}",
+        f"it has uncommitted changes; `covey land --commit {task.name}` takes them"
+        if edited
+        else "",
+    )
+
+
+def check(ctx: Context, name: str) -> Checked:
+    require_trust(ctx)
+    refuse_if_at_work(ctx, ctx.store.task(name))
+    with own(ctx, name) as task:
+        task = follow_branch(ctx, task)
+        if (path := sound_worktree(ctx, task)) and (edits := ctx.work.edits(path).changed):
+            ctx.notify(f"{name}: uncommitted changes are not checked: {listed(edits)}")
+        return check_owned(ctx, task)
+
+
+def check_owned(ctx: Context, task: Task) -> Checked:
+    head, rounds = head_with_work(ctx, task), ctx.config.go.fix_rounds
+    if task.stage not in (Stage.APPROVED, Stage.CHECKING):
+        task = ctx.store.save(moved(task, Trigger.CHECK))
+    if problem := conflict_markers(ctx, task, head):
+        feedback = render("fix", problem=problem, details="Keep the intent of both sides.")
+        return Checked(ctx.store.save(sent_back(task, problem, feedback, rounds)), head, [], False)
+    subject = Subject(head, ctx.base_head(), [task.name])
+    verdicts = run_gates(ctx, subject, honour_requests(ctx, task.name))
+    if red := first_red(verdicts):
+        feedback = render("fix", problem=red.summary, details=red.output)
+        task = sent_back(task, red.summary, feedback, rounds)
+    elif task.stage is Stage.CHECKING:
+        task = passed(task, head)
+    return Checked(ctx.store.save(task), head, verdicts, red is None)
+
+
+def conflict_markers(ctx: Context, task: Task, head: str) -> str | None:
+    marked = ctx.history.with_markers(head, task.conflicted)
+    return f"conflict markers are left in {listed(marked)}" if marked else None

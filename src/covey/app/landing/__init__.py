@@ -1,0 +1,1 @@
+"""Approving heads and moving the base."""

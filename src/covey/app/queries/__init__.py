@@ -1,0 +1,1 @@
+"""Reads: they take no lock and move no stage."""

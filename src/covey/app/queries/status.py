@@ -1,0 +1,55 @@
+"""What every task is doing."""
+
+from collections.abc import Mapping, Sequence
+
+from covey.app.context import Context
+from covey.core.drive import unmet_needs
+from covey.core.stages import Stage
+from covey.core.task import Activity, Task
+from covey.core.text import listed
+from covey.ports.terminal import Surface
+from covey.wire.status import Status, TaskStatus
+
+
+def status(ctx: Context, heads: Mapping[str, str]) -> Status:
+    tasks = ctx.store.tasks()
+    stages = {task.name: task.stage for task in tasks}
+    surfaces = _surfaces(ctx, tasks)
+    rows = [
+        TaskStatus(
+            name=task.name,
+            agent=task.agent,
+            stage=task.stage,
+            activity=_activity(ctx, task, surfaces),
+            worktree=task.worktree,
+            head=heads.get(task.name),
+            reason=reason(task, stages),
+            headless=task.headless,
+            created=task.created,
+            fix_rounds=task.rounds,
+            needs=task.needs,
+            approved_head=task.approval.head if task.approval else None,
+        )
+        for task in tasks
+    ]
+    return Status(tasks=rows)
+
+
+def reason(task: Task, stages: Mapping[str, Stage]) -> str | None:
+    if task.stage is Stage.QUEUED and (needs := unmet_needs(task, stages)):
+        return f"waits for {listed(needs)} to land"
+    return task.reason
+
+
+def _surfaces(ctx: Context, tasks: Sequence[Task]) -> dict[str, Surface]:
+    servers = {task.worker.server for task in tasks if task.worker and not task.headless}
+    return {key: each for server in servers for key, each in ctx.terminal.surfaces(server).items()}
+
+
+def _activity(ctx: Context, task: Task, surfaces: Mapping[str, Surface]) -> Activity:
+    if task.worker is None:
+        return "stopped"
+    if task.headless:
+        return "working" if ctx.runner.running(task.worker.launch) else "stopped"
+    surface = surfaces.get(task.worker.launch)
+    return "unknown" if surface and surface.alive else "stopped"

@@ -1,0 +1,72 @@
+"""Which agent to run, and whether it can be run."""
+
+import os
+import shutil
+
+from msgspec.structs import replace
+
+from covey.agents.catalog import dialect_of
+from covey.app.context import Context
+from covey.core.config.agent import Agent
+from covey.core.errors import UsageError
+from covey.core.text import listed, nearest
+
+
+def program_path(ctx: Context, agent: Agent) -> str | None:
+    """A relative path starts at the main checkout, and so cannot be a task's own edit."""
+    program = os.path.expanduser(agent.program[0])
+    if "/" in program:
+        program = os.path.join(ctx.place.home, program)
+    found = shutil.which(program, path=agent.env.get("PATH") or ctx.env.get("PATH"))
+    return found and os.path.abspath(found)
+
+
+def installed_agents(ctx: Context, *, headless: bool = False) -> list[str]:
+    return [
+        name
+        for name, agent in ctx.config.agents.items()
+        if program_path(ctx, agent) and (not headless or agent.headless_args is not None)
+    ]
+
+
+def runnable_agent(ctx: Context, name: str, *, headless: bool) -> Agent:
+    """Its definition, with the program's full path."""
+    agent = ctx.config.agents.get(name)
+    if agent is None:
+        raise UsageError(
+            f"there is no agent {name}",
+            f"{nearest(name, ctx.config.agents)}known: {listed(ctx.config.agents, 20)}; "
+            f"define others as [agents.{name}]",
+        )
+    dialect_of(agent)
+    path = program_path(ctx, agent)
+    if path is None:
+        raise UsageError(
+            f"agent {name} needs the program {agent.program[0]}, which was not found",
+            "install it, or correct its `command`",
+        )
+    if headless and agent.headless_args is None:
+        raise UsageError(
+            f"agent {name} cannot run headless",
+            f"set headless_args in [agents.{name}], or use it with `covey start`",
+        )
+    return replace(agent, command=(path, *agent.program[1:]))
+
+
+def choose_agent(ctx: Context, name: str | None, *, headless: bool) -> str:
+    """The one asked for, else the default, else the only one installed."""
+    if name := name or ctx.config.default_agent:
+        runnable_agent(ctx, name, headless=headless)
+        return name
+    installed = installed_agents(ctx, headless=headless)
+    if len(installed) == 1:
+        return installed[0]
+    if installed:
+        raise UsageError(
+            f"several agents are installed: {listed(installed, 20)}",
+            "choose one with --agent, or set default_agent",
+        )
+    raise UsageError(
+        "no agent is installed",
+        f"install one ({listed(ctx.config.agents, 20)}), or define your own as [agents.<name>]",
+    )

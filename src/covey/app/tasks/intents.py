@@ -1,0 +1,68 @@
+"""The steps that change a task's folder. Each is stored as an intent before it starts.
+
+A command and the repair after a crash run the same code, so every step here can be repeated.
+"""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from covey.app.context import Context
+from covey.app.tasks.refs import removal_refs, snapshot_ref
+from covey.core.task import Making, Removal, Removing, Restoring, Task
+
+
+def carry_on(ctx: Context, task: Task) -> Task | None:
+    """Finish or undo the task's intent. None if that is the end of the task."""
+    match task.intent:
+        case Making() as making:
+            return unmake(ctx, task, making)
+        case Removing(removal=key):
+            finish_removal(ctx, task, _removal(ctx, key))
+            return None
+        case Restoring(removal=key):
+            return finish_restoring(ctx, task, _removal(ctx, key))
+    return task
+
+
+def unmake(ctx: Context, task: Task, making: Making) -> Task:
+    ctx.worktrees.discard(Path(making.path))
+    if making.new_branch:
+        if task.start is not None and ctx.history.head(task.name) == task.start:
+            ctx.history.delete_branch(task.name, task.start)
+        task = replace(task, start=None, own_branch=False)
+    return ctx.store.save(replace(task, intent=None, worktree=None, provisioned=False))
+
+
+def finish_removal(ctx: Context, task: Task, removal: Removal) -> None:
+    if removal.trashed and task.worktree is not None:
+        ctx.worktrees.to_trash(Path(task.worktree), ctx.trash / removal.id)
+    elif task.worktree is not None and not Path(task.worktree).exists():
+        ctx.worktrees.discard(Path(task.worktree))
+    if removal.deletes_branch and removal.head and ctx.history.head(task.name) == removal.head:
+        ctx.history.delete_branch(task.name, removal.head)
+    ctx.store.forget(task, "removed", head=removal.head)
+
+
+def finish_restoring(ctx: Context, task: Task, removal: Removal) -> Task:
+    if removal.head is not None and ctx.history.head(task.name) is None:
+        ctx.history.set_refs({f"refs/heads/{task.name}": removal.head})
+    if task.worktree is not None and removal.trashed:
+        ctx.worktrees.from_trash(ctx.trash / removal.id, Path(task.worktree), removal.checked_out)
+    elif task.worktree is not None:
+        ctx.worktrees.discard(Path(task.worktree))
+        ctx.worktrees.create(Path(task.worktree), task.name, start=None)
+        if removal.snapshot is not None:
+            ctx.work.apply(Path(task.worktree), removal.snapshot)
+    ctx.history.set_refs({snapshot_ref(task): removal.snapshot})
+    with ctx.store.transaction():
+        ctx.store.removals.delete(removal.id)
+        task = ctx.store.save(replace(task, intent=None), "restored")
+    ctx.history.set_refs(dict.fromkeys(removal_refs(removal.id)))
+    return task
+
+
+def _removal(ctx: Context, key: str) -> Removal:
+    removal = ctx.store.removals.get(key)
+    assert removal is not None, "an intent and its removal are stored together"
+    return removal

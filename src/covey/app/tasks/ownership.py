@@ -1,0 +1,63 @@
+"""One owner at a time: an effect on a task needs its lock, and starts by repairing the last one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from covey.app.context import Context
+from covey.core.errors import CoveyError, Interrupted
+from covey.core.task import Task
+from covey.store.locks import Lock
+
+
+def _lock(ctx: Context, name: str) -> Lock:
+    return ctx.folder.lock(f"task {name}")
+
+
+@contextmanager
+def own_name(ctx: Context, name: str, *, demand: bool = False) -> Iterator[Task | None]:
+    """Yields the task of that name, if any. With `demand` its holder is asked to let go."""
+    lock = _lock(ctx, name)
+    with lock.demand() if demand else lock.hold():
+        yield _repaired(ctx, name)
+
+
+@contextmanager
+def own(ctx: Context, name: str, *, demand: bool = False) -> Iterator[Task]:
+    ctx.store.task(name)
+    with own_name(ctx, name, demand=demand):
+        yield ctx.store.task(name)
+
+
+@contextmanager
+def own_if_free(ctx: Context, name: str) -> Iterator[Task | None]:
+    with _lock(ctx, name).hold(wait=False) as taken:
+        yield _repaired(ctx, name) if taken else None
+
+
+def honour_requests(ctx: Context, name: str | None = None) -> Callable[[], None]:
+    """For a holder to call while it waits: raises when it should let go."""
+    lock = None if name is None else _lock(ctx, name)
+
+    def check() -> None:
+        if ctx.stopping.is_set() or (lock is not None and lock.wanted()):
+            raise Interrupted
+
+    return check
+
+
+def refuse_if_at_work(ctx: Context, task: Task) -> None:
+    """Rather than wait, perhaps for an hour, behind a headless agent."""
+    if task.headless and task.worker is not None:
+        raise CoveyError(
+            f"{task.agent} is still working on {task.name}",
+            f"let `covey go` finish it, or end it with `covey stop {task.name}`",
+        )
+
+
+def _repaired(ctx: Context, name: str) -> Task | None:
+    task = ctx.store.find(name)
+    if task is None or task.intent is None:
+        return task
+    from covey.app.tasks.intents import carry_on
+
+    return carry_on(ctx, task)

@@ -1,0 +1,18 @@
+"""Covey's own refs, which keep commits safe from git's garbage collection."""
+
+from covey.core.task import Task
+
+PREFIX = "refs/covey/"
+
+
+def snapshot_ref(task: Task) -> str:
+    return f"{PREFIX}snapshots/{task.id}"
+
+
+def removal_refs(removal: str) -> tuple[str, str]:
+    """For its branch's head and for its snapshot."""
+    return f"{PREFIX}removed/{removal}/head", f"{PREFIX}removed/{removal}/snapshot"
+
+
+def queue_ref(head: str) -> str:
+    return f"{PREFIX}queue/{head}"

@@ -1,0 +1,64 @@
+"""Bringing a removed task back."""
+
+from msgspec.structs import replace
+
+from covey.app.context import Context
+from covey.app.tasks.intents import finish_restoring
+from covey.app.tasks.ownership import own_name
+from covey.app.tasks.worktree import claim_path
+from covey.core.errors import CoveyError
+from covey.core.stages import WORKING, Stage, Trigger
+from covey.core.task import Removal, Restoring, Task, moved
+from covey.core.text import listed, nearest
+
+
+def restore(ctx: Context, which: str) -> Task:
+    """By task name or removal id: from the trash while it is there, else from its snapshot."""
+    name = _last_removal(ctx, which).task.name
+    taken = CoveyError(
+        f"there is a task {name} already",
+        "remove that one first, then restore this one by the id that `covey restore` lists",
+    )
+    if (current := ctx.store.find(name)) and current.intent is None:
+        raise taken
+    with own_name(ctx, name) as existing:
+        if existing is not None:
+            raise taken
+        removal = _last_removal(ctx, which)
+        _refuse_if_branch_moved(ctx, removal)
+        if removal.trashed and not (ctx.trash / removal.id).exists():
+            removal = replace(removal, trashed=False)
+        if removal.ignored and not removal.trashed:
+            ctx.notify(f"{name}: the trash no longer holds {listed(removal.ignored)}")
+        task = replace(removal.task, intent=Restoring(removal=removal.id))
+        if not removal.trashed:
+            task = replace(task, provisioned=False, setup_key=None)
+        if task.headless and task.stage in WORKING | {Stage.CHECKING}:
+            task = moved(task, Trigger.HOLD, f"restored; `covey task retry {name}` goes on")
+        with ctx.store.transaction():
+            if task.worktree is not None:
+                task = replace(task, worktree=str(claim_path(ctx, task)))
+            ctx.store.removals.put(removal.id, removal)
+            ctx.store.save(task)
+        return finish_restoring(ctx, task, removal)
+
+
+def _last_removal(ctx: Context, name: str) -> Removal:
+    removals = ctx.store.removals.all()
+    for removal in reversed(removals):
+        if name in (removal.task.name, removal.id):
+            return removal
+    hint = nearest(name, (removal.task.name for removal in removals))
+    raise CoveyError(f"no task {name} was removed", f"{hint}`covey restore` lists those that were")
+
+
+def _refuse_if_branch_moved(ctx: Context, removal: Removal) -> None:
+    name = removal.task.name
+    aside = f"move it aside with `git branch -m {name} {name}-new`, then restore again"
+    if removal.head is None:
+        return
+    if ctx.history.head(name) not in (None, removal.head):
+        raise CoveyError(f"the branch {name} has changed since the task was removed", aside)
+    for checkout in ctx.worktrees.all():
+        if checkout.branch == name and not checkout.path.is_relative_to(ctx.trash):
+            raise CoveyError(f"{name} is checked out in {checkout.path}", aside)

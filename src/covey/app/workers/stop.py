@@ -1,0 +1,65 @@
+"""Ending workers. Their worktrees, branches and conversations stay."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from covey.app.context import Context
+from covey.app.parallel import each
+from covey.app.tasks.ownership import own, own_name
+from covey.app.tasks.worktree import save_snapshot
+from covey.core.errors import CoveyError
+from covey.core.stages import WORKING, Stage, Trigger
+from covey.core.task import Task, moved
+
+
+def end_worker(ctx: Context, task: Task) -> Task:
+    """End its processes and close its pane. The caller owns the task."""
+    if (worker := task.worker) is None:
+        return task
+    ctx.runner.end([worker.launch])
+    if not task.headless and (surface := ctx.terminal.surfaces(worker.server).get(worker.launch)):
+        ctx.terminal.close(surface)
+    return ctx.store.save(replace(task, worker=None), "stopped")
+
+
+def stop_worker(ctx: Context, task: Task) -> Task:
+    if task.worker is not None:
+        task = end_worker(ctx, task)
+        save_snapshot(ctx, task)
+    return task
+
+
+def stop(ctx: Context, names: Sequence[str]) -> list[Task | CoveyError]:
+    """A headless task is held as well, or a running `go` would start it again."""
+
+    def stop_one(name: str) -> Task:
+        with own(ctx, name, demand=True) as task:
+            task = stop_worker(ctx, task)
+            if task.headless and task.stage in WORKING | {Stage.CHECKING}:
+                task = moved(task, Trigger.HOLD, f"stopped; `covey task retry {name}` goes on")
+            return ctx.store.save(task)
+
+    return each(ctx, stop_one, dict.fromkeys(names))
+
+
+def is_driving(ctx: Context) -> bool:
+    with ctx.folder.lock("drive").hold(wait=False) as free:
+        return not free
+
+
+def stop_all(ctx: Context) -> list[Task | CoveyError]:
+    """Every `go` and every worker. The next `go` or `start` goes on where they were."""
+
+    def stop_one(task: Task) -> Task:
+        with own_name(ctx, task.name, demand=True) as current:
+            return stop_worker(ctx, current) if current else task
+
+    working = {task.name for task in ctx.store.tasks() if task.worker}
+    ctx.store.emit("stop")
+    with ctx.folder.lock("drive").hold():
+        tasks = [task for task in ctx.store.tasks() if task.worker or task.name in working]
+        stopped = each(ctx, stop_one, tasks)
+        # Gate runs that a killed command left behind.
+        ctx.runner.end([bench.pending.job for bench in ctx.store.benches.all() if bench.pending])
+    return stopped

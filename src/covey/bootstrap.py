@@ -1,0 +1,38 @@
+"""Wires the adapters to the ports."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from covey.adapters.git.base import GitBase
+from covey.adapters.git.discovery import discover
+from covey.adapters.git.history import GitHistory
+from covey.adapters.git.new import new_repository
+from covey.adapters.git.work import GitWork
+from covey.adapters.git.worktrees import GitWorktrees
+from covey.adapters.runner import LocalRunner
+from covey.adapters.tmux import Tmux
+from covey.app.context import Context
+from covey.store.folder import StateFolder
+from covey.store.store import Store
+
+__all__ = ["new_repository", "open_context"]
+
+
+def open_context(cwd: Path, env: Mapping[str, str], notify: Callable[[str], None]) -> Context:
+    git, place = discover(cwd, env)
+    folder = StateFolder.of(place.common_dir, env)
+    worktrees = GitWorktrees(git, place, folder.lock("worktrees"))
+    work = GitWork(git)
+    return Context(
+        env=env,
+        place=place,
+        folder=folder,
+        store=Store(folder),
+        history=GitHistory(git),
+        worktrees=worktrees,
+        work=work,
+        merger=GitBase(git, worktrees, work),
+        terminal=Tmux(folder, place.name, env),
+        runner=LocalRunner(folder),
+        notify=notify,
+    )

@@ -1,0 +1,1 @@
+"""Types and pure decisions: no I/O and no clock."""

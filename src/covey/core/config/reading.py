@@ -1,0 +1,133 @@
+"""From the text of config files to a Config."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from functools import cache, reduce
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import inspect
+
+from covey.core.config.schema import Config
+from covey.core.config.values import Duration
+from covey.core.errors import UsageError
+from covey.core.text import nearest
+
+Raw = dict[str, Any]
+MAX_CONFIG_BYTES = 1 << 20
+
+
+class Layer(NamedTuple):
+    origin: str
+    values: Raw
+
+
+class Setting(NamedTuple):
+    path: tuple[str, ...]
+    value: Any
+    plain: bool
+
+    @property
+    def key(self) -> str:
+        return ".".join(part if re.fullmatch(r"[\w-]+", part) else repr(part) for part in self.path)
+
+
+def parse(origin: str, data: bytes) -> Layer:
+    if len(data) > MAX_CONFIG_BYTES:
+        raise UsageError(f"{origin} is larger than 1 MiB", "is it really a config file?")
+    try:
+        layer = Layer(origin, tomllib.loads(data.decode("utf-8-sig")))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{origin} is not UTF-8 (line {line})", "save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{origin} is not valid TOML: {error}", "correct that line") from None
+    return layer
+
+
+def settings(layer: Layer) -> list[Setting]:
+    """Each value that a layer sets. An unknown key is an error."""
+    return list(_walk(layer.origin, (), layer.values, _schema(), plain=False))
+
+
+def merge(lower: Raw, upper: Raw) -> Raw:
+    """Tables merge key by key; any other value of `upper` wins whole."""
+    return lower | {
+        key: merge(lower[key], value)
+        if isinstance(value, dict) and isinstance(lower.get(key), dict)
+        else value
+        for key, value in upper.items()
+    }
+
+
+def combine(layers: Sequence[Layer]) -> Config:
+    """The later layer wins."""
+    for layer in layers:
+        settings(layer)
+    try:
+        return _convert(layers)
+    except msgspec.ValidationError as error:
+        raise _blame(layers, str(error)) from None
+
+
+def _convert(layers: Sequence[Layer], only_agent: str | None = None) -> Config:
+    values: Raw = reduce(merge, (layer.values for layer in layers), {})
+    if only_agent is not None:
+        values["agents"] = {only_agent: values["agents"][only_agent]}
+    return msgspec.convert(values, Config, dec_hook=lambda _, value: Duration.parse(value))
+
+
+def _blame(layers: Sequence[Layer], message: str) -> UsageError:
+    """Name the file and the key. msgspec leaves an agent's name out of its path."""
+
+    def fails(layers: Sequence[Layer], agent: str | None = None) -> bool:
+        try:
+            _convert(layers, agent)
+        except msgspec.ValidationError as error:
+            return str(error) == message
+        return False
+
+    size = next(size for size in range(1, len(layers) + 1) if fails(layers[:size]))
+    cause, _, path = message.partition(" - at `")
+    key = path.strip("`").replace("key` in `", "").removeprefix("$.")
+    if key.startswith("agents[...]"):
+        names = (name for layer in layers[:size] for name in layer.values.get("agents", {}))
+        key = key.replace("[...]", "." + next(n for n in names if fails(layers[:size], n)), 1)
+    cause = cause.replace("Object missing required field", "it needs").replace(" | null", "")
+    return UsageError(
+        f"{layers[size - 1].origin}: {key}: {cause[0].lower()}{cause[1:]}",
+        "correct it; docs/configuration.md lists every setting",
+    )
+
+
+@cache
+def _schema() -> inspect.Type:
+    return inspect.type_info(Config)
+
+
+def _walk(
+    origin: str, path: tuple[str, ...], value: Any, kind: inspect.Type, *, plain: bool
+) -> Iterator[Setting]:
+    if isinstance(kind, inspect.Metadata):
+        plain = plain or bool(kind.extra and kind.extra.get("plain"))
+        kind = kind.type
+    if isinstance(kind, inspect.UnionType) and isinstance(value, dict):
+        kind = next((each for each in kind.types if isinstance(each, inspect.StructType)), kind)
+    if isinstance(kind, inspect.StructType) and isinstance(value, dict):
+        fields = {field.name: field.type for field in kind.fields}
+        for key, inner in value.items():
+            if key not in fields:
+                raise UsageError(
+                    f"{origin}: unknown setting {Setting((*path, key), None, plain).key}",
+                    f"{nearest(key, fields)}docs/configuration.md lists every setting",
+                )
+            yield from _walk(origin, (*path, key), inner, fields[key], plain=plain)
+    elif isinstance(kind, inspect.DictType) and isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _walk(origin, (*path, key), inner, kind.value_type, plain=plain)
+    else:
+        if isinstance(kind, inspect.VarTupleType) and isinstance(value, list):
+            for item in value:
+                list(_walk(origin, path, item, kind.item_type, plain=plain))
+        yield Setting(path, value, plain)

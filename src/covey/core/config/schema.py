@@ -1,0 +1,66 @@
+"""Every setting, with its type and its default."""
+
+from typing import Annotated, Literal
+
+from covey.core.config.agent import Agent
+from covey.core.config.values import PLAIN, Duration, Natural, Permissions, Positive, Table, Text
+
+Commands = Text | tuple[Text, ...]
+
+GATES = ("format", "lint", "build", "test", "docs", "spec", "security")
+"""In the order in which they run: the quick ones first."""
+
+
+class Worktree(Table, frozen=True):
+    setup: Text | None = None
+    setup_timeout: Annotated[Duration, PLAIN] = Duration(20 * 60)
+    retention: Duration = Duration(24 * 3600)
+
+
+class Gates(Table, frozen=True):
+    format: Commands = ()
+    lint: Commands = ()
+    build: Commands = ()
+    test: Commands = ()
+    docs: Commands = ()
+    spec: Commands = ()
+    security: Commands = ()
+    jobs: Annotated[Positive, PLAIN] = 1
+    timeout: Annotated[Duration, PLAIN] = Duration(60 * 60)
+    keep: tuple[str, ...] = ()
+    protected: tuple[str, ...] = ()
+
+    @property
+    def commands(self) -> list[tuple[str, str]]:
+        """(gate, command) in running order."""
+        settings = ((gate, getattr(self, gate)) for gate in GATES)
+        return [
+            (gate, command)
+            for gate, value in settings
+            for command in ([value] if isinstance(value, str) else value)
+        ]
+
+
+class Go(Table, frozen=True):
+    jobs: Positive = 4
+    fix_rounds: Natural = 3
+    timeout: Duration = Duration(60 * 60)
+
+
+class Layout(Table, frozen=True):
+    border_affordances: bool = True
+    panes_per_window: Positive = 4
+
+
+class Config(Table, frozen=True):
+    default_agent: Annotated[Text | None, PLAIN] = None
+    base_branch: Annotated[Text | None, PLAIN] = None
+    branch_prefix: Annotated[str, PLAIN] = "covey/"
+    permissions: Permissions | None = None
+    worktree_placement: Annotated[Literal["child", "sibling"], PLAIN] = "child"
+    mouse: Annotated[bool, PLAIN] = True
+    layout: Annotated[Layout, PLAIN] = Layout()
+    worktree: Worktree = Worktree()
+    gates: Gates = Gates()
+    go: Annotated[Go, PLAIN] = Go()
+    agents: dict[str, Agent] = {}

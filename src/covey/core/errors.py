@@ -1,0 +1,33 @@
+"""The errors that a person is meant to read: a cause, and what to do about it."""
+
+
+class CoveyError(Exception):
+    """The work failed or was refused."""
+
+    exit_code = 1
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(f"{cause}\n{remedy}" if remedy else cause)
+        self.cause = cause
+        self.remedy = remedy
+
+
+class UsageError(CoveyError):
+    """The command line or the configuration is wrong."""
+
+    exit_code = 2
+
+
+class Interrupted(CoveyError):
+    """The holder of a task was asked to let go of it."""
+
+    def __init__(self) -> None:
+        super().__init__("interrupted", "nothing was lost; run the command again to go on")
+
+
+class InTheWay(CoveyError):
+    """The base cannot move just now, through no fault of the branch."""
+
+
+class Rejected(CoveyError):
+    """One of the user's git hooks refused a commit."""

@@ -1,0 +1,149 @@
+"""The record of a task. These types are stored, so a new field needs a default."""
+
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from covey.core.stages import Stage, Trigger, after
+from covey.core.text import printable
+
+Activity = Literal["starting", "working", "waiting", "idle", "limited", "stopped", "unknown"]
+Phase = Literal["build", "fix"]
+
+
+class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Base of all that the store keeps."""
+
+
+class Worker(Record, frozen=True, kw_only=True):
+    """One launch of an agent. Its id marks its processes, and names its job or its pane."""
+
+    launch: str
+    server: str | None = None
+    """The terminal server that shows it, once it has a pane."""
+    head: str | None = None
+    """The branch's head at launch."""
+
+
+class Approval(Record, frozen=True, kw_only=True):
+    head: str
+    base: str
+
+
+class Conversation(Record, frozen=True, kw_only=True):
+    id: str
+    """Covey's choice, until an agent that names its own conversations reports one."""
+    opened: bool = False
+    """An agent was launched with it, so there may be something to resume."""
+
+
+class Making(Record, frozen=True, kw_only=True, tag="making"):
+    """A checkout is under way. Nobody has worked in it, so the next holder deletes it."""
+
+    path: str
+    new_branch: bool
+
+
+class Removing(Record, frozen=True, kw_only=True, tag="removing"):
+    """The work is saved under this removal; the next holder finishes the move to the trash."""
+
+    removal: str
+
+
+class Restoring(Record, frozen=True, kw_only=True, tag="restoring"):
+    """The task is back from this removal; the next holder finishes bringing its files."""
+
+    removal: str
+
+
+Intent = Making | Removing | Restoring
+
+
+class Task(Record, frozen=True, kw_only=True):
+    id: str
+    """Names its files and refs; a later task on the same branch has another."""
+    name: str
+    agent: str
+    headless: bool
+    created: float
+    conversation: Conversation
+    stage: Stage = Stage.QUEUED
+    reason: str | None = None
+    prompt: str | None = None
+    prompt_sent: bool = False
+    needs: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    standing: bool = False
+    """Queued by `task add`, for whichever `go` runs, rather than by one `go` for itself."""
+
+    worktree: str | None = None
+    start: str | None = None
+    """The branch's head when it became a task."""
+    own_branch: bool = False
+    """Covey made the branch, so `remove` may delete it."""
+    provisioned: bool = False
+    setup_key: str | None = None
+    """What `setup` last ran for: the command and the lockfiles."""
+    intent: Intent | None = None
+    worker: Worker | None = None
+
+    built: bool = False
+    """Its build phase has ended with a change."""
+    rounds: int = 0
+    feedback: str | None = None
+    """What the next fix round is told."""
+    merge_base_first: bool = False
+    """The fault shows only with the base merged in, so the fix round starts with that merge."""
+    conflicted: tuple[str, ...] = ()
+    """Files that were handed to the agent with conflict markers."""
+    judged: str | None = None
+    """The head that the stage speaks of, once it is ready, approved or landed."""
+    approval: Approval | None = None
+    compared: tuple[str, str] | None = None
+    """The (head, base) for which it was last asked whether the work has reached the base."""
+    unlanded: str | None = None
+    """The last head that was seen to hold work which the base lacked."""
+
+    @property
+    def phase(self) -> Phase:
+        return "fix" if self.headless and self.feedback is not None else "build"
+
+
+class Removal(Record, frozen=True, kw_only=True):
+    """All that `restore` needs."""
+
+    id: str
+    task: Task
+    time: float
+    head: str | None
+    deletes_branch: bool = False
+    checked_out: str | None = None
+    """The branch that the worktree had out; None if it was detached."""
+    snapshot: str | None = None
+    trashed: bool = False
+    """The worktree itself is still in the trash."""
+    ignored: tuple[str, ...] = ()
+    """What only the trash holds."""
+
+
+class Run(Record, frozen=True, kw_only=True):
+    """One job that ran for a task, so that `logs` finds its output."""
+
+    job: str
+    task: str
+    """The task's id."""
+    title: str
+    started: float
+    agent: str | None = None
+
+
+def moved(task: Task, trigger: Trigger, reason: str | None = None) -> Task:
+    """The task after `trigger`. An approval lasts only while the task is approved or landed."""
+    stage = after(task.stage, trigger)
+    return replace(
+        task,
+        stage=stage,
+        reason=reason and printable(reason),
+        approval=task.approval if stage in (Stage.APPROVED, Stage.LANDED) else None,
+    )

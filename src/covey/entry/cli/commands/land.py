@@ -1,0 +1,142 @@
+import sys
+import textwrap
+
+import click
+
+from covey.app.context import Context
+from covey.app.gates.check import check as check_task
+from covey.app.landing import approve as approving
+from covey.app.landing.land import land as land_entries
+from covey.app.parallel import each
+from covey.core.errors import CoveyError, UsageError
+from covey.core.landing import Entry, Result
+from covey.core.stages import Stage
+from covey.core.text import count, listed
+from covey.entry.cli.opening import for_change
+from covey.entry.cli.output import (
+    json_option,
+    note,
+    on_terminal,
+    paint,
+    say,
+    show_error,
+    show_json,
+    successes,
+)
+
+
+@click.command()
+@click.argument("name", metavar="TASK")
+@json_option
+def check(name: str, as_json: bool) -> None:
+    """Run the gates on a task's latest commit."""
+    ctx = for_change()
+    _mention_missing_gates(ctx)
+    task, head, verdicts, ok = check_task(ctx, name)
+    if as_json:
+        gates = [
+            {"gate": v.gate, "command": v.command, "passed": not v.problem, "output": v.output}
+            for v in verdicts
+        ]
+        show_json({"version": 1, "task": name, "head": head, "passed": ok, "gates": gates})
+    else:
+        for verdict in verdicts:
+            mark = paint("✗", "red") if verdict.problem else paint("✓", "green")
+            say(mark, verdict.gate, paint(verdict.command, dim=True))
+            if verdict.output:
+                say(textwrap.indent(verdict.output, "    "))
+        say(f"{name} is {task.stage}" + (f": {task.reason}" if task.reason else ""))
+    sys.exit(0 if ok else 1)
+
+
+@click.command()
+@click.argument("names", nargs=-1, required=True, metavar="TASK...")
+def approve(names: tuple[str, ...]) -> None:
+    """Approve tasks' heads, for `covey land` to take.
+
+    The approval is for that commit alone: a new one voids it.
+    """
+    ctx = for_change(trusted=False)
+    for task in successes(each(ctx, lambda name: approving.approve(ctx, name), names)):
+        assert task.approval is not None
+        say(paint("approved", "green"), task.name, paint(f"at {task.approval.head[:10]}", dim=True))
+        _show_change(ctx, task.approval.head)
+
+
+@click.command()
+@click.argument("branches", nargs=-1, metavar="[BRANCH]...")
+@click.option("--all", "everything", is_flag=True, help="Also every task that is ready.")
+@click.option("--yes", "-y", is_flag=True, help="With --all, approve without asking.")
+@click.option("--commit", is_flag=True, help="Commit a task's uncommitted changes first.")
+@json_option
+def land(
+    branches: tuple[str, ...], everything: bool, yes: bool, commit: bool, as_json: bool
+) -> None:
+    """Merge branches, test the result, and only then move the base.
+
+    Naming a branch approves its head; any local branch will do. With none, it lands the tasks that
+    you have approved.
+
+    \b
+      covey land feat/login
+      covey land --all
+    """
+    if everything and branches:
+        raise UsageError("--all takes no branch", "name branches, or use --all")
+    ctx = for_change()
+    wanted: dict[str, str | None] = dict.fromkeys(branches)
+    if not branches:
+        tasks = ctx.store.tasks()
+        wanted = {task.name: task.judged for task in tasks if task.stage is Stage.APPROVED}
+        if everything:
+            ready = {task.name: task.judged for task in tasks if task.stage is Stage.READY}
+            wanted |= _confirmed(ctx, ready, yes=yes)
+    found = each(ctx, lambda b: approving.entry_for(ctx, b, commit=commit, seen=wanted[b]), wanted)
+    refusals = [each for each in found if isinstance(each, CoveyError)]
+    for refusal in refusals:
+        show_error(refusal)
+    results = []
+    if entries := [each for each in found if isinstance(each, Entry)]:
+        _mention_missing_gates(ctx)
+        if ctx.config.gates.commands and on_terminal() and not as_json:
+            say(paint(f"Testing the merge with {ctx.base}…", dim=True))
+        results = land_entries(ctx, entries, (lambda _: None) if as_json else _show_result)
+    elif not wanted and not as_json:
+        say("No task is ready." if everything else "No task is approved. Name one, or use --all.")
+    if as_json:
+        rows = [{"branch": r.branch, "result": r.kind, "reason": r.reason} for r in results]
+        show_json({"version": 1, "results": rows})
+    sys.exit(1 if refusals or any(result.kind != "landed" for result in results) else 0)
+
+
+def _confirmed(ctx: Context, ready: dict[str, str | None], *, yes: bool) -> dict[str, str | None]:
+    if yes or not ready:
+        return ready
+    if not on_terminal():
+        raise UsageError(f"landing {listed(ready)} needs your approval", "add --yes to give it")
+    for name, head in ready.items():
+        say(paint(name, bold=True))
+        _show_change(ctx, head or "")
+    click.confirm(f"Land {count(len(ready), 'task')} on {ctx.base}?", abort=True)
+    return ready
+
+
+def _show_change(ctx: Context, head: str) -> None:
+    base = ctx.base_head()
+    say(textwrap.indent("".join(ctx.history.diff(base, head, stat=True)).rstrip(), " "))
+    if paths := approving.protected_paths(ctx, base, head):
+        say(paint("  protected:", "yellow"), listed(paths, 20))
+
+
+def _show_result(result: Result) -> None:
+    if result.kind == "landed":
+        say(paint("✓", "green"), result.branch, result.reason)
+        return
+    verb = "waits" if result.kind == "waiting" else "did not land"
+    remedy = "\n".join(filter(None, [result.output, result.remedy]))
+    show_error(CoveyError(f"{result.branch} {verb}: {result.reason}", remedy))
+
+
+def _mention_missing_gates(ctx: Context) -> None:
+    if not ctx.config.gates.commands:
+        note('no gate is set, so nothing is tested; add [gates] test = "…" to .covey/config.toml')

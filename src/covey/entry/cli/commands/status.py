@@ -1,0 +1,42 @@
+import time
+
+import click
+
+from covey.app.queries.status import status as query
+from covey.app.tasks.sync import sync
+from covey.core.text import one_line
+from covey.entry.cli.opening import for_report
+from covey.entry.cli.output import (
+    STAGE_COLOURS,
+    ago,
+    json_option,
+    paint,
+    say,
+    show_json,
+    show_table,
+)
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> None:
+    """List the tasks, and what each is doing."""
+    ctx = for_report()
+    report = query(ctx, sync(ctx))
+    if as_json:
+        show_json(report)
+    elif not report.tasks:
+        say("No tasks yet. Make some with `covey start BRANCH` or `covey go PROMPT`.")
+    else:
+        rows = [
+            (
+                task.name,
+                task.agent,
+                paint(task.stage, STAGE_COLOURS.get(task.stage)),
+                paint(task.activity, dim=task.activity == "stopped"),
+                ago(time.time() - task.created),
+                one_line((task.reason or "").partition("\n")[0], 120),
+            )
+            for task in report.tasks
+        ]
+        show_table(("task", "agent", "stage", "activity", "age", "note"), rows)

@@ -1,0 +1,90 @@
+"""What a command does before its use case: find the repository, and see who may do what."""
+
+import os
+import sys
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from covey.app.context import Context
+from covey.bootstrap import open_context
+from covey.core.errors import CoveyError, UsageError
+from covey.core.launch import MAX_PROMPT_BYTES
+from covey.core.text import escaped
+from covey.entry.cli.output import note, on_terminal, paint, say
+
+
+def for_report() -> Context:
+    for word in sys.argv[1:]:
+        if word != word.encode(errors="replace").decode():
+            raise UsageError(f"{escaped(word)} is not valid UTF-8", "check the terminal's locale")
+    try:
+        cwd = Path.cwd()
+    except FileNotFoundError:
+        raise UsageError("the current folder no longer exists", "go to your project") from None
+    return open_context(cwd, dict(os.environ), note)
+
+
+def for_person(*, trusted: bool = False) -> Context:
+    """With `trusted`, the command runs the repository's settings, so a terminal is asked first."""
+    refuse_workers()
+    ctx = for_report()
+    if trusted:
+        from covey.app.setup.trust import require_trust, untrusted
+
+        if on_terminal() and untrusted(ctx):
+            ask_for_trust(ctx, yes=False)
+        require_trust(ctx)
+    return ctx
+
+
+def for_change(*, trusted: bool = True) -> Context:
+    from covey.app.tasks.sync import sync
+
+    ctx = for_person(trusted=trusted)
+    sync(ctx)
+    return ctx
+
+
+def refuse_workers() -> None:
+    if os.environ.get("COVEY_TOKEN"):
+        raise CoveyError(
+            "a worker may only read reports, such as `covey status` and `covey diff`",
+            "commit your work and end your turn; a person or `covey go` takes it from there",
+        )
+
+
+def ask_for_trust(ctx: Context, *, yes: bool) -> bool:
+    from covey.app.setup.trust import trust, untrusted
+
+    say(f"{ctx.settings.repository.origin} can run programs or widen access:")
+    for change in untrusted(ctx):
+        for sign, colour, value in (("-", "red", change.trusted), ("+", "green", change.now)):
+            if value is not None:
+                say(paint(escaped(f"  {sign} {change.key} = {value}"), colour))
+    if yes or (on_terminal() and click.confirm("Trust these settings?")):
+        trust(ctx)
+        return True
+    return False
+
+
+def prompt_from(text: str | None, file: BinaryIO | None) -> str | None:
+    if file is None:
+        return text
+    if text is not None:
+        raise UsageError("--prompt and --prompt-file exclude each other", "give one of them")
+    data = file.read(MAX_PROMPT_BYTES + 1)
+    if len(data) > MAX_PROMPT_BYTES:
+        raise UsageError(f"{file.name} is larger than 1 MiB", "name the file in a shorter prompt")
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n").strip("\n")
+    except UnicodeDecodeError:
+        raise UsageError(f"{file.name} is not UTF-8", "save it as UTF-8") from None
+
+
+prompt_option = click.option("--prompt", "-p", metavar="TEXT", help="What the agent should do.")
+prompt_file_option = click.option(
+    "--prompt-file", type=click.File("rb"), help="Read the prompt from a file; - is stdin."
+)
+agent_option = click.option("--agent", "-a", metavar="NAME", help="The agent to run.")

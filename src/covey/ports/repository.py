@@ -1,0 +1,165 @@
+"""A git repository, as four narrow views. Commits are full hashes; branches are short names."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+
+class Place(NamedTuple):
+    common_dir: Path
+    main: Path | None
+    """The main checkout; None in a bare layout."""
+
+    @property
+    def home(self) -> Path:
+        """The folder that a person would call the project."""
+        hidden = self.common_dir.name.startswith(".")
+        return self.main or (self.common_dir.parent if hidden else self.common_dir)
+
+    @property
+    def name(self) -> str:
+        return self.home.name.removesuffix(".git")
+
+
+class Checkout(NamedTuple):
+    path: Path
+    branch: str | None
+    rebasing: bool = False
+    """Detached for now, in a rebase of `branch`."""
+
+
+class Edits(NamedTuple):
+    changed: tuple[str, ...]
+    """Paths that differ from HEAD: edited, staged, deleted or untracked."""
+    ignored: tuple[str, ...]
+
+
+class Merged(NamedTuple):
+    tree: str
+    conflicts: tuple[str, ...]
+
+
+class History(Protocol):
+    """Refs and commits. Nothing here touches a checkout."""
+
+    def head(self, branch: str) -> str | None: ...
+
+    def heads(self, prefix: str = "refs/heads/") -> dict[str, str]:
+        """Every ref under `prefix`, by the rest of its name."""
+
+    def resolve(self, revision: str) -> str | None: ...
+
+    def default_branch(self) -> str | None:
+        """The remote's HEAD branch, else the one that the main checkout has out."""
+
+    def setting(self, key: str) -> str | None:
+        """A value of the user's git config."""
+
+    def check_identity(self) -> None:
+        """Fails if git could not make a commit for want of a name and an address."""
+
+    def commits(self, base: str, head: str) -> dict[str, list[str]]:
+        """The commits of `head` that `base` lacks, newest first, each with its parents."""
+
+    def contains(self, head: str, commit: str) -> bool: ...
+
+    def branches_containing(self, commits: Collection[str]) -> list[str]: ...
+
+    def made_on(self, branch: str) -> set[str]:
+        """The commits that were written on this branch, as far as its reflog remembers."""
+
+    def changed_paths(self, base: str, head: str) -> list[str]:
+        """What `head` changed since it left `base`."""
+
+    def diff(self, base: str, revision: str, *, stat: bool) -> Iterator[str]:
+        """The lines of the same change. `revision` may be a snapshot."""
+
+    def read(self, revision: str, path: str) -> bytes | None: ...
+
+    def files_named(self, commit: str, names: Collection[str]) -> list[str]:
+        """`<blob> <path>` of each file, at any depth, that has one of these names."""
+
+    def with_markers(self, commit: str, paths: Collection[str]) -> list[str]:
+        """Those of `paths` that hold conflict markers."""
+
+    def set_refs(self, refs: Mapping[str, str | None]) -> None:
+        """Point or, with None, delete refs, all or none."""
+
+    def delete_branch(self, branch: str, head: str) -> None:
+        """Only while it is still at `head`."""
+
+
+class Worktrees(Protocol):
+    """Checkouts, from their making to the trash."""
+
+    def all(self) -> list[Checkout]: ...
+
+    def is_sound(self, path: Path) -> bool:
+        """Whether the folder is there and is a checkout of this repository."""
+
+    def create(self, path: Path, branch: str, *, start: str | None) -> None:
+        """Check `branch` out as `git worktree add` would. With `start`, make the branch there."""
+
+    def reset(self, path: Path, commit: str, keep: Collection[str]) -> None:
+        """Make `path` a detached checkout of `commit` in which only `keep` is left over."""
+
+    def altered(self, path: Path, commit: str) -> list[str]:
+        """The tracked files of `path` that differ from `commit`."""
+
+    def untracked(self, path: Path) -> list[str]:
+        """Ignored paths too; a folder that holds nothing tracked is named once."""
+
+    def discard(self, path: Path) -> None:
+        """Delete a checkout, or what there is of it, for good."""
+
+    def to_trash(self, path: Path, trash: Path) -> None:
+        """Move it whole and free its branch. Repeatable, as is the way back."""
+
+    def from_trash(self, trash: Path, path: Path, branch: str | None) -> None: ...
+
+    def exclude(self, patterns: Sequence[str]) -> None:
+        """Keep these out of `git status` in every checkout."""
+
+
+class Work(Protocol):
+    """What is in a worktree and not yet on its branch."""
+
+    def edits(self, path: Path) -> Edits:
+        """Sees through settings that hide changes, and takes none of the worktree's locks."""
+
+    def position(self, path: Path) -> tuple[str, str | None]:
+        """HEAD's commit, and its branch unless it is detached."""
+
+    def snapshot(self, path: Path) -> str:
+        """A commit of tracked and untracked files, whose first parent is HEAD."""
+
+    def apply(self, path: Path, snapshot: str) -> None:
+        """Put a snapshot's files and index into a fresh checkout.
+
+        If that is not at the snapshot's first parent, it is detached there first.
+        """
+
+    def commit_all(self, path: Path, message: str) -> None:
+        """Commit whatever there is, as the user, through their hooks."""
+
+    def start_merge(self, path: Path, commit: str, message: str) -> list[str]:
+        """Merge into the worktree's branch. Returns the files left in conflict."""
+
+
+class Base(Protocol):
+    """Building what the base could become, and moving it there."""
+
+    def merge(self, ours: str, theirs: str, *, rules_from: Path | None = None) -> Merged:
+        """Merge in memory, with the attributes and drivers of the checkout `rules_from`."""
+
+    def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
+        """Signed, if the user signs commits."""
+
+    def advance(self, branch: str, old: str, new: str, why: str) -> bool:
+        """Move the branch and any checkout of it, unless it has left `old`.
+
+        Raises InTheWay, and changes nothing, if that would touch a person's edits.
+        """
+
+    def retreat(self, branch: str, old: str, new: str) -> None:
+        """Take the files of an `advance` that was cut short back out of the checkout."""

@@ -1,0 +1,1 @@
+"""Covey's own state: one SQLite file, and the locks and files around it."""

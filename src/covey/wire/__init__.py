@@ -1,0 +1,1 @@
+"""Versioned contracts with other programs."""

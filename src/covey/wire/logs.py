@@ -1,0 +1,22 @@
+"""`covey logs --json`: one object a line."""
+
+from typing import Any
+
+from msgspec.structs import asdict
+
+from covey.core.task import Run
+from covey.core.transcript import Denied, Happening, Named, Outcome, Said, UsedTool
+
+_TYPES = {
+    Said: "text",
+    UsedTool: "tool",
+    Denied: "denied",
+    Named: "conversation",
+    Outcome: "outcome",
+}
+
+
+def entry(item: Run | Happening) -> dict[str, Any]:
+    if isinstance(item, Run):
+        return {"type": "run", "title": item.title, "time": item.started, "agent": item.agent}
+    return {"type": _TYPES[type(item)]} | asdict(item)

@@ -1,0 +1,26 @@
+"""`covey status --json`. Fields may be added; a change of meaning raises the version."""
+
+from msgspec import Struct
+
+from covey.core.stages import Stage
+from covey.core.task import Activity
+
+
+class TaskStatus(Struct, frozen=True, kw_only=True):
+    name: str
+    agent: str
+    stage: Stage
+    activity: Activity
+    worktree: str | None
+    head: str | None
+    reason: str | None
+    headless: bool
+    created: float
+    fix_rounds: int
+    needs: tuple[str, ...]
+    approved_head: str | None
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    version: int = 1
+    tasks: list[TaskStatus]

@@ -1,0 +1,53 @@
+import subprocess
+
+import pytest
+
+from tests.rig.project import alive, until
+
+UNRULY = """
+(trap '' TERM HUP; exec sleep 601) & echo $! >$HOME/deaf
+python -c 'import os, sys, time
+if os.fork() == 0:
+    os.setsid()
+    open(sys.argv[1] + ".new", "w").write(str(os.getpid())); os.rename(sys.argv[1] + ".new", sys.argv[1])
+    time.sleep(602)' $HOME/detached
+env -i sleep 603 & echo $! >$HOME/bare
+touch $HOME/up
+sleep 604
+"""
+
+
+@pytest.mark.parametrize("how", ["interactive", "headless", "headless, go killed"])
+def test_stop_ends_children_that_ignore_term_or_detach_and_nothing_else(project, how):
+    project.script("a", UNRULY)
+    project.start("other")
+    bystander = subprocess.Popen(["sleep", "605"], env=project.env)
+    if how == "interactive":
+        project.start("a")
+    else:
+        project.add("a")
+        go = project.spawn("go")
+    until(lambda: all((project.home / name).exists() for name in ("up", "detached")))
+    if how.endswith("killed"):
+        go.kill()
+    pids = [(project.home / name).read_text() for name in ("deaf", "detached", "bare")]
+
+    project.covey("stop", "a")
+    assert not any(map(alive, [*pids, project.call("a").pid]))
+    assert alive(bystander.pid) and alive(project.call("other").pid)
+    assert project.tasks()["a"]["activity"] == "stopped"
+    bystander.kill()
+    bystander.wait()
+
+
+def test_bare_stop_ends_every_worker_and_go_and_deletes_their_environments(project):
+    project.start("a")
+    project.script("b", "sleep 600")
+    project.add("b")
+    go = project.spawn("go")
+    project.call("b")
+    project.covey("stop")
+    assert go.wait(30) == 1
+    until(lambda: not project.processes(), "every process to end")
+    assert list((project.state / "launches").iterdir()) == []
+    assert project.stages() == {"a": "building", "b": "building"}
