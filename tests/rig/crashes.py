@@ -5,7 +5,10 @@ import shutil
 from tests.rig.project import until
 
 # Killing it after a call that only reads is the same as killing it after the last that wrote.
-_READS = "rev-parse|show-ref|for-each-ref|merge-base|rev-list|ls-files|diff|diff-tree|status|var|log|config|ls-tree"
+_READS = (
+    "rev-parse|show-ref|for-each-ref|merge-base|rev-list|ls-files|ls-tree|diff|diff-tree|status"
+    "|var|log|config|list"
+)
 
 
 def crash_at(project, step, *args):

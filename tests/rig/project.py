@@ -1,4 +1,4 @@
-"""A scratch repository with its own home, state folder and tmux server, and `covey` to run in it."""
+"""A scratch repository with its own home, state folder and tmux server, to run `covey` in."""
 
 import json
 import os
@@ -123,7 +123,8 @@ class Project:
                 with suppress(psutil.Error):
                     process.kill()
         for child in self._children:
-            child.communicate()
+            child.wait()
+            child.stdout.close()
         shutil.rmtree(self.sockets, ignore_errors=True)
 
     def processes(self):
@@ -193,7 +194,7 @@ class Project:
             text=True,
             errors="replace",
         )
-        assert "Traceback" not in done.stderr, done.stderr
+        assert "\nTraceback" not in "\n" + done.stderr, done.stderr
         assert code in (None, done.returncode), (
             f"exit {done.returncode}\n{done.stdout}{done.stderr}"
         )

@@ -127,6 +127,9 @@ class Work(Protocol):
     def edits(self, path: Path) -> Edits:
         """Sees through settings that hide changes, and takes none of the worktree's locks."""
 
+    def nested(self, path: Path) -> list[str]:
+        """Repositories in it, submodules too, that hold work which is nowhere else."""
+
     def position(self, path: Path) -> tuple[str, str | None]:
         """HEAD's commit, and its branch unless it is detached."""
 

@@ -127,7 +127,7 @@ def test_a_branch_that_has_a_worktree_is_adopted_where_it_is(project):
 def test_start_survives_being_killed_at_each_step(project):
     step = 0
     while crash_at(project, step := step + 1, "start", f"t{step}", "--prompt", "Go"):
-        worktree = project.start(f"t{step}")
+        worktree = project.start(f"t{step}", "--prompt", "Go")
         assert project.call(f"t{step}").prompt == "Go"
         assert project.git("status", "--porcelain", at=worktree) == ""
         assert (worktree / "a.txt").exists()

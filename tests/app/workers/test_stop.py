@@ -9,7 +9,8 @@ UNRULY = """
 python -c 'import os, sys, time
 if os.fork() == 0:
     os.setsid()
-    open(sys.argv[1] + ".new", "w").write(str(os.getpid())); os.rename(sys.argv[1] + ".new", sys.argv[1])
+    open(sys.argv[1] + ".new", "w").write(str(os.getpid()))
+    os.rename(sys.argv[1] + ".new", sys.argv[1])
     time.sleep(602)' $HOME/detached
 env -i sleep 603 & echo $! >$HOME/bare
 touch $HOME/up

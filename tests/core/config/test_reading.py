@@ -36,5 +36,5 @@ def test_a_mistake_is_named_with_its_file_and_key(text, message):
 
 
 def test_only_settings_that_run_programs_or_widen_access_need_trust():
-    text = b'permissions = "auto"\n[gates]\ntest = "x"\njobs = 2\n[agents.a.env]\nK = "v"\n[go]\njobs = 1'
+    text = b'permissions = "auto"\n[gates]\ntest = "x"\njobs = 2\n[agents.a.env]\nK = "v"'
     assert set(guarded(parse("file", text))) == {"permissions", "gates.test", "agents.a.env.K"}

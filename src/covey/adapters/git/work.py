@@ -45,6 +45,15 @@ class GitWork:
             ignored=tuple(entry[3:] for entry in entries if entry.startswith("!!")),
         )
 
+    def nested(self, path: Path) -> list[str]:
+        others = self._git("ls-files", "-z", "--others", "--exclude-standard", at=path).fields
+        found = [name for name in others if name.endswith("/")]
+        for entry in self._git("ls-files", "-z", "--stage", at=path).fields:
+            name = entry.partition("\t")[2] if entry.startswith("160000") else None
+            if name and (path / name / ".git").exists() and self._holds_work(path / name):
+                found.append(f"{name}/")
+        return found
+
     def position(self, path: Path) -> tuple[str, str | None]:
         head, ref = self._git("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", at=path).lines
         return head, None if ref == "HEAD" else ref.removeprefix("refs/heads/")
@@ -99,6 +108,12 @@ class GitWork:
                     "commit or move them, then `covey task retry` it",
                 )
         return self._git("diff", "--name-only", "--diff-filter=U", "-z", at=path).fields
+
+    def _holds_work(self, path: Path) -> bool:
+        unpushed = ("rev-list", "-1", "--all", "HEAD", "--not", "--remotes", "--tags", "--")
+        return bool(
+            self._git(*unpushed, at=path).text or self.edits(path).changed or self.nested(path)
+        )
 
     @contextmanager
     def _private_index(self, path: Path) -> Iterator[dict[str, str]]:

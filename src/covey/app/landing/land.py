@@ -53,8 +53,16 @@ def _pinned(ctx: Context, entries: Sequence[Entry]) -> Iterator[None]:
 
 def _lower_first(ctx: Context, entries: Sequence[Entry]) -> list[Entry]:
     """A branch that is stacked on another comes after it."""
-    base, heads = ctx.base_head(), {entry.head for entry in entries}
-    return sorted(entries, key=lambda e: len(heads & ctx.history.commits(base, e.head).keys()))
+    if len(entries) == 1:
+        return list(entries)
+    base = ctx.base_head()
+    made = {entry.branch: ctx.history.made_on(entry.branch) | {entry.head} for entry in entries}
+
+    def branches_in(entry: Entry) -> int:
+        commits = ctx.history.commits(base, entry.head)
+        return sum(not written.isdisjoint(commits) for written in made.values())
+
+    return sorted(entries, key=branches_in)
 
 
 def _land_all(ctx: Context, entries: list[Entry]) -> Iterator[tuple[Entry, Result]]:

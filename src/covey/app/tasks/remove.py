@@ -55,6 +55,11 @@ def _refuse_if_unlanded(ctx: Context, task: Task, path: Path | None) -> None:
             f"{task.name} has uncommitted changes to {listed(changed)}",
             f"land them with `covey land --commit {task.name}`, or {_FORCE}",
         )
+    if path is not None and (nested := ctx.work.nested(path)):
+        raise CoveyError(
+            f"{task.name} has commits in {listed(nested)} that are on no remote",
+            f"push them, or {_FORCE}",
+        )
 
 
 def _save_work(ctx: Context, task: Task, path: Path | None) -> Removal:
@@ -67,7 +72,9 @@ def _save_work(ctx: Context, task: Task, path: Path | None) -> Removal:
         snapshot=ctx.work.snapshot(path) if path else ctx.history.resolve(snapshot_ref(task)),
         trashed=path is not None,
         checked_out=ctx.work.position(path)[1] if path else None,
-        ignored=tuple(map(escaped, ctx.work.edits(path).ignored)) if path else (),
+        ignored=tuple(map(escaped, [*ctx.work.nested(path), *ctx.work.edits(path).ignored]))
+        if path
+        else (),
     )
     elsewhere = removal.checked_out != task.name and any(
         checkout.branch == task.name and checkout.path != path and checkout.path.exists()
