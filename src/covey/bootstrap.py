@@ -5,6 +5,7 @@ from pathlib import Path
 
 from covey.adapters.git.base import GitBase
 from covey.adapters.git.discovery import discover
+from covey.adapters.git.guard import GitGuard
 from covey.adapters.git.history import GitHistory
 from covey.adapters.git.new import new_repository
 from covey.adapters.git.work import GitWork
@@ -32,6 +33,7 @@ def open_context(cwd: Path, env: Mapping[str, str], notify: Callable[[str], None
         worktrees=worktrees,
         work=work,
         merger=GitBase(git, worktrees, work),
+        guard=GitGuard(git),
         terminal=Tmux(folder, place.name, env),
         runner=LocalRunner(folder),
         notify=notify,

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from covey.core.errors import UsageError
+from covey.ports.guard import Guard
 from covey.ports.repository import Base, History, Place, Work, Worktrees
 from covey.ports.runner import Runner
 from covey.ports.terminal import Terminal
@@ -30,6 +31,7 @@ class Context:
     worktrees: Worktrees
     work: Work
     merger: Base
+    guard: Guard
     terminal: Terminal
     runner: Runner
     notify: Callable[[str], None]

@@ -15,3 +15,8 @@ def with_block(text: str, lines: Sequence[str]) -> str:
     if found := _BLOCK.search(text):
         return text[: found.start()] + block + text[found.end() :]
     return text + ("\n" if text and not text.endswith("\n") else "") + block
+
+
+def block_lines(text: str) -> list[str]:
+    found = _BLOCK.search(text)
+    return found[0].splitlines()[1:-1] if found else []

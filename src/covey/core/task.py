@@ -83,6 +83,10 @@ class Task(Record, frozen=True, kw_only=True):
     own_branch: bool = False
     """Covey made the branch, so `remove` may delete it."""
     provisioned: bool = False
+    variables: dict[str, str] = {}
+    """Its ports, and what `on_create` printed. They may be secret."""
+    provided: tuple[str, ...] = ()
+    """The paths that provisioning made."""
     setup_key: str | None = None
     """What `setup` last ran for: the command and the lockfiles."""
     intent: Intent | None = None
@@ -136,6 +140,8 @@ class Run(Record, frozen=True, kw_only=True):
     title: str
     started: float
     agent: str | None = None
+    pane: bool = False
+    """An interactive launch, whose output the terminal may have logged."""
 
 
 def moved(task: Task, trigger: Trigger, reason: str | None = None) -> Task:

@@ -118,7 +118,7 @@ class Worktrees(Protocol):
     def from_trash(self, trash: Path, path: Path, branch: str | None) -> None: ...
 
     def exclude(self, patterns: Sequence[str]) -> None:
-        """Keep these out of `git status` in every checkout."""
+        """Keep these too out of `git status` in every checkout."""
 
 
 class Work(Protocol):
@@ -126,6 +126,12 @@ class Work(Protocol):
 
     def edits(self, path: Path) -> Edits:
         """Sees through settings that hide changes, and takes none of the worktree's locks."""
+
+    def hide(self, path: Path, name: str) -> bool:
+        """Covey has just rewritten this file. If it is tracked, git is not to see the change.
+
+        Nor do `edits` and `snapshot`, until somebody changes it again. False if it is untracked.
+        """
 
     def nested(self, path: Path) -> list[str]:
         """Repositories in it, submodules too, that hold work which is nowhere else."""

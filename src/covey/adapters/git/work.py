@@ -14,6 +14,7 @@ from pathlib import Path
 from covey.adapters.git.command import NO_HOOKS, Git, admin_dir, nul_joined
 from covey.core.errors import CoveyError, Rejected
 from covey.core.text import listed
+from covey.core.verdict import digest
 from covey.ports.repository import Edits
 
 _SEE_ALL = (
@@ -44,6 +45,15 @@ class GitWork:
             changed=tuple(entry[3:] for entry in entries if not entry.startswith("!!")),
             ignored=tuple(entry[3:] for entry in entries if entry.startswith("!!")),
         )
+
+    def hide(self, path: Path, name: str) -> bool:
+        if not self._git("--literal-pathspecs", "ls-files", "--", name, at=path).text:
+            return False
+        self._git("update-index", "--skip-worktree", "--", name, at=path)
+        record = _hidden_record(path, name)
+        record.parent.mkdir(exist_ok=True)
+        record.write_text(digest(os.fsdecode((path / name).read_bytes())))
+        return True
 
     def nested(self, path: Path) -> list[str]:
         others = self._git("ls-files", "-z", "--others", "--exclude-standard", at=path).fields
@@ -129,7 +139,7 @@ class GitWork:
             hidden = {
                 "--no-assume-unchanged": [entry[2:] for entry in marked if entry[0].islower()],
                 "--no-skip-worktree": [
-                    e[2:] for e in marked if e[0] in "Ss" and os.path.lexists(path / e[2:])
+                    e[2:] for e in marked if e[0] in "Ss" and _may_be_edited(path, e[2:])
                 ],
             }
             for flag, names in hidden.items():
@@ -169,3 +179,17 @@ class GitWork:
     def _commit(self, tree: str, message: str, *parents: str) -> str:
         links = (word for parent in parents for word in ("-p", parent))
         return self._git("commit-tree", tree, *links, "-m", message, env=_IDENTITY).text
+
+
+def _hidden_record(path: Path, name: str) -> Path:
+    return admin_dir(path) / "covey-hidden" / digest(name)
+
+
+def _may_be_edited(path: Path, name: str) -> bool:
+    """Of a skip-worktree file: not if a sparse checkout left it out, or it is as Covey wrote it."""
+    if not os.path.lexists(path / name):
+        return False
+    record = _hidden_record(path, name)
+    if not (record.exists() and (path / name).is_file()):
+        return True
+    return record.read_text() != digest(os.fsdecode((path / name).read_bytes()))

@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from covey.adapters.git.command import NO_HOOKS, Git, admin_dir
-from covey.core.blocks import with_block
+from covey.core.blocks import block_lines, with_block
 from covey.ports.repository import Checkout, Place
 from covey.store.locks import Lock
 
@@ -101,7 +101,7 @@ class GitWorktrees:
         file = self._place.common_dir / "info" / "exclude"
         with self._lock.hold():
             before = os.fsdecode(file.read_bytes()) if file.exists() else ""
-            after = with_block(before, patterns)
+            after = with_block(before, list(dict.fromkeys([*block_lines(before), *patterns])))
             if after != before:
                 file.parent.mkdir(exist_ok=True)
                 file.write_bytes(os.fsencode(after))

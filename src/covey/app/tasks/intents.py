@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from covey.app.context import Context
+from covey.app.tasks.provision import deprovision
 from covey.app.tasks.refs import removal_refs, snapshot_ref
 from covey.core.task import Making, Removal, Removing, Restoring, Task
 
@@ -26,6 +27,7 @@ def carry_on(ctx: Context, task: Task) -> Task | None:
 
 
 def unmake(ctx: Context, task: Task, making: Making) -> Task:
+    deprovision(ctx, task)
     ctx.worktrees.discard(Path(making.path))
     if making.new_branch:
         if task.start is not None and ctx.history.head(task.name) == task.start:
@@ -35,6 +37,7 @@ def unmake(ctx: Context, task: Task, making: Making) -> Task:
 
 
 def finish_removal(ctx: Context, task: Task, removal: Removal) -> None:
+    deprovision(ctx, task)
     if removal.trashed and task.worktree is not None:
         ctx.worktrees.to_trash(Path(task.worktree), ctx.trash / removal.id)
     elif task.worktree is not None and not Path(task.worktree).exists():

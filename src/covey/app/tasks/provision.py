@@ -37,6 +37,10 @@ def provision(ctx: Context, task: Task) -> Task:
     return ctx.store.save(replace(task, provisioned=True, setup_key=key))
 
 
+def deprovision(ctx: Context, task: Task) -> None:
+    """Give back what `provision` took. It can be repeated, and never fails."""
+
+
 def setup_key(ctx: Context, commit: str) -> str | None:
     """Changes when `setup` should run again."""
     command = ctx.config.worktree.setup

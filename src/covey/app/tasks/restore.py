@@ -30,9 +30,9 @@ def restore(ctx: Context, which: str) -> Task:
             removal = replace(removal, trashed=False)
         if removal.ignored and not removal.trashed:
             ctx.notify(f"{name}: the trash no longer holds {listed(removal.ignored)}")
-        task = replace(removal.task, intent=Restoring(removal=removal.id))
+        task = replace(removal.task, intent=Restoring(removal=removal.id), provisioned=False)
         if not removal.trashed:
-            task = replace(task, provisioned=False, setup_key=None)
+            task = replace(task, setup_key=None)
         if task.headless and task.stage in WORKING | {Stage.CHECKING}:
             task = moved(task, Trigger.HOLD, f"restored; `covey task retry {name}` goes on")
         with ctx.store.transaction():

@@ -27,7 +27,9 @@ def launch(ctx: Context, task: Task) -> Task:
     assert task.worktree is not None
     agent = runnable_agent(ctx, task.agent, headless=task.headless)
     dialect = dialect_of(agent)
-    env = environment_in(ctx, Path(task.worktree)) | agent.env
+    env = environment_in(ctx, Path(task.worktree)) | task.variables | agent.env
+    if ctx.config.supervisor.strict_branch_guard:
+        env |= ctx.guard.variables(Path(task.worktree), task.name, ctx.base, env)
 
     resumable = task.conversation.opened and agent.resume_args is not None
     resume = resumable and dialect.knows(task.conversation.id, env)
@@ -55,9 +57,11 @@ def launch(ctx: Context, task: Task) -> Task:
     in_argv = prompt is not None and prompt_in_argv(agent, prompt, headless=task.headless)
 
     worker = Worker(launch=command.id, head=ctx.history.head(task.name) if task.headless else None)
-    task = ctx.store.save(replace(task, worker=worker))
+    with ctx.store.transaction():
+        task = ctx.store.save(replace(task, worker=worker))
+        ctx.store.runs.put(f"{task.id}/{command.id}", _run(task, command.id))
     if task.headless:
-        _start_job(ctx, task, command, stdin="" if in_argv else prompt or "")
+        _start_job(ctx, command, stdin="" if in_argv else prompt or "")
     else:
         server = ctx.terminal.open(ctx.runner.wrap(command), task.name, ctx.config)
         worker = replace(worker, server=server)
@@ -86,10 +90,19 @@ def _own_variables(task: Task) -> dict[str, str]:
     }
 
 
-def _start_job(ctx: Context, task: Task, command: Command, stdin: str) -> None:
-    title = f"fix round {task.rounds}" if task.phase == "fix" and task.rounds else task.phase
-    run = Run(job=command.id, task=task.id, title=title, started=time.time(), agent=task.agent)
-    ctx.store.runs.put(f"{task.id}/{command.id}", run)
+def _run(task: Task, launch: str) -> Run:
+    phase = f"fix round {task.rounds}" if task.phase == "fix" and task.rounds else task.phase
+    return Run(
+        job=launch,
+        task=task.id,
+        title=phase if task.headless else f"{task.agent} in tmux",
+        started=time.time(),
+        agent=task.agent,
+        pane=not task.headless,
+    )
+
+
+def _start_job(ctx: Context, command: Command, stdin: str) -> None:
     ctx.runner.start(
         Job(
             id=command.id,

@@ -2,19 +2,16 @@
 
 from typing import Annotated, Literal
 
+from msgspec import Meta
+
 from covey.core.config.agent import Agent
 from covey.core.config.values import PLAIN, Duration, Natural, Permissions, Positive, Table, Text
+from covey.core.config.worktree import Worktree
 
 Commands = Text | tuple[Text, ...]
 
 GATES = ("format", "lint", "build", "test", "docs", "spec", "security")
 """In the order in which they run: the quick ones first."""
-
-
-class Worktree(Table, frozen=True):
-    setup: Text | None = None
-    setup_timeout: Annotated[Duration, PLAIN] = Duration(20 * 60)
-    retention: Duration = Duration(24 * 3600)
 
 
 class Gates(Table, frozen=True):
@@ -52,6 +49,32 @@ class Layout(Table, frozen=True):
     panes_per_window: Positive = 4
 
 
+class Logging(Table, frozen=True):
+    enabled: bool = False
+    max_megabytes: Positive = 10
+
+
+class Preset(Table, frozen=True):
+    branches: Annotated[tuple[Text, ...], Meta(min_length=1)]
+    agent: Text | None = None
+    prompt: Text | None = None
+
+
+class Repo(Table, frozen=True):
+    path: Text = "."
+    includes: tuple[Text, ...] = ()
+    singleton: bool = False
+    allow_concurrent: bool = False
+
+    def __post_init__(self) -> None:
+        if self.singleton and self.allow_concurrent:
+            raise ValueError("singleton and allow_concurrent exclude each other")
+
+
+class Supervisor(Table, frozen=True):
+    strict_branch_guard: bool = True
+
+
 class Config(Table, frozen=True):
     default_agent: Annotated[Text | None, PLAIN] = None
     base_branch: Annotated[Text | None, PLAIN] = None
@@ -60,6 +83,10 @@ class Config(Table, frozen=True):
     worktree_placement: Annotated[Literal["child", "sibling"], PLAIN] = "child"
     mouse: Annotated[bool, PLAIN] = True
     layout: Annotated[Layout, PLAIN] = Layout()
+    logging: Annotated[Logging, PLAIN] = Logging()
+    presets: dict[str, Preset] = {}
+    repos: tuple[Repo, ...] = ()
+    supervisor: Supervisor = Supervisor()
     worktree: Worktree = Worktree()
     gates: Gates = Gates()
     go: Annotated[Go, PLAIN] = Go()
