@@ -1,6 +1,7 @@
 """Wires the adapters to the ports."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 
 from covey.adapters.git.base import GitBase
@@ -8,6 +9,7 @@ from covey.adapters.git.discovery import discover
 from covey.adapters.git.guard import GitGuard
 from covey.adapters.git.history import GitHistory
 from covey.adapters.git.new import new_repository
+from covey.adapters.git.spares import GitSpares
 from covey.adapters.git.work import GitWork
 from covey.adapters.git.worktrees import GitWorktrees
 from covey.adapters.runner import LocalRunner
@@ -33,8 +35,10 @@ def open_context(cwd: Path, env: Mapping[str, str], notify: Callable[[str], None
         worktrees=worktrees,
         work=work,
         merger=GitBase(git, worktrees, work),
+        spares=GitSpares(git, place, worktrees),
         guard=GitGuard(git),
         terminal=Tmux(folder, place.name, env),
         runner=LocalRunner(folder),
         notify=notify,
+        other=cache(lambda path: open_context(path, env, notify)),
     )

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from covey.agents.dialect import Dialect
+from covey.core.config.values import Args
 from covey.core.launch import Extras, Launch
 from covey.core.transcript import Denied, Happening, Named, Outcome, Said, UsedTool
 
@@ -49,16 +50,13 @@ class Claude(Dialect):
     )
 
     def extras(self, launch: Launch) -> Extras:
-        if not launch.task.headless or launch.permissions not in (None, "auto"):
-            return Extras()
-        # Claude Code judges each part of a compound command by itself.
-        parts = (p.strip() for gate in launch.gate_commands for p in re.split(r"&&|\|\|?|;", gate))
-        commands = [*(f"git {verb}" for verb in _GIT), *filter(None, parts)]
-        allow = [
-            rule for command in commands for rule in (f"Bash({command})", f"Bash({command} *)")
-        ]
-        mode = () if launch.permissions else launch.agent.permission_args.get("auto", ())
-        return Extras(args=(*mode, "--settings", json.dumps({"permissions": {"allow": allow}})))
+        # As a setting, since --add-dir opens a dialog for a folder that it does not trust yet.
+        permissions: dict[str, Any] = {"additionalDirectories": launch.folders}
+        mode: Args = ()
+        if launch.task.headless and launch.permissions in (None, "auto"):
+            permissions["allow"] = _allowed(launch.gate_commands)
+            mode = () if launch.permissions else launch.agent.permission_args.get("auto", ())
+        return Extras(args=(*mode, "--settings", json.dumps({"permissions": permissions})))
 
     def knows(self, conversation: str, env: Mapping[str, str]) -> bool:
         """It keeps no transcript of a session that never got a message."""
@@ -83,6 +81,13 @@ class Claude(Dialect):
             for denial in event.permission_denials:
                 yield Denied(denial.tool_name, _subject(denial.tool_input))
             yield _outcome(event)
+
+
+def _allowed(gates: Args) -> list[str]:
+    """Claude Code judges each part of a compound command by itself."""
+    parts = (part.strip() for gate in gates for part in re.split(r"&&|\|\|?|;", gate))
+    commands = [*(f"git {verb}" for verb in _GIT), *filter(None, parts)]
+    return [rule for command in commands for rule in (f"Bash({command})", f"Bash({command} *)")]
 
 
 def _subject(arguments: Mapping[str, Any]) -> str:

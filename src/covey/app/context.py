@@ -12,6 +12,7 @@ from covey.core.errors import UsageError
 from covey.ports.guard import Guard
 from covey.ports.repository import Base, History, Place, Work, Worktrees
 from covey.ports.runner import Runner
+from covey.ports.spares import Spares
 from covey.ports.terminal import Terminal
 from covey.store.folder import StateFolder
 from covey.store.store import Store
@@ -31,11 +32,14 @@ class Context:
     worktrees: Worktrees
     work: Work
     merger: Base
+    spares: Spares
     guard: Guard
     terminal: Terminal
     runner: Runner
     notify: Callable[[str], None]
     """Tells the person something that is not the command's result."""
+    other: Callable[[Path], "Context"]
+    """The context of another repository."""
     stopping: threading.Event = field(default_factory=threading.Event)
     """Set when this process should end what it runs and let go."""
     began: float = field(default_factory=time.time)

@@ -40,6 +40,7 @@ class State(Struct, frozen=True, kw_only=True):
     jobs: int
     driving: bool = True
     """This loop holds the repository's drive lock. One that does not only lands its own tasks."""
+    paused: bool = False
     to_land: frozenset[str] = frozenset()
     """The tasks that a person approved in advance."""
     set_aside: Mapping[str, Task] = {}
@@ -48,6 +49,8 @@ class State(Struct, frozen=True, kw_only=True):
 
 def decide(state: State) -> list[Effect]:
     """What to start now."""
+    if state.paused:
+        return []
     busy = {name for effect in state.running for name in effect.tasks}
     free = [task for task in _live(state) if task.name not in busy]
     effects: list[Effect] = []

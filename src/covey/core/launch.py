@@ -37,6 +37,8 @@ class Launch(Struct, frozen=True, kw_only=True):
     resume: bool
     prompt: str | None
     permissions: Permissions | None
+    folders: tuple[str, ...] = ()
+    """Others that it may work in."""
     gate_commands: tuple[str, ...] = ()
 
 
@@ -103,6 +105,7 @@ def argv(launch: Launch, extras: Extras) -> Args:
         *agent.program,
         *filled(agent.headless_args if task.headless else None),
         *(agent.permission_args.get(launch.permissions, ()) if launch.permissions else ()),
+        *(fill(arg, {"dir": folder}) for folder in launch.folders for arg in agent.add_dir_args),
         *extras.args,
         *filled(agent.resume_args if launch.resume else agent.args),
         *filled(agent.prompt_args if takes_prompt else None),

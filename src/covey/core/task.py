@@ -43,6 +43,7 @@ class Making(Record, frozen=True, kw_only=True, tag="making"):
 
     path: str
     new_branch: bool
+    spare: str | None = None
 
 
 class Removing(Record, frozen=True, kw_only=True, tag="removing"):
@@ -57,7 +58,18 @@ class Restoring(Record, frozen=True, kw_only=True, tag="restoring"):
     removal: str
 
 
-Intent = Making | Removing | Restoring
+class Rebasing(Record, frozen=True, kw_only=True, tag="rebasing"):
+    """The next holder aborts it."""
+
+    head: str
+
+
+Intent = Making | Removing | Restoring | Rebasing
+
+
+class Included(Record, frozen=True, kw_only=True):
+    repository: str
+    worktree: str | None = None
 
 
 class Task(Record, frozen=True, kw_only=True):
@@ -82,6 +94,13 @@ class Task(Record, frozen=True, kw_only=True):
     """The branch's head when it became a task."""
     own_branch: bool = False
     """Covey made the branch, so `remove` may delete it."""
+    in_place: bool = False
+    """It works in the main checkout, and has no branch of its own."""
+    includes: tuple[Included, ...] = ()
+    host: str | None = None
+    """The id of the task, in another repository, that includes this one."""
+    rebased: tuple[str, str] | None = None
+    """Its heads before and after Covey last rebased it."""
     provisioned: bool = False
     variables: dict[str, str] = {}
     """Its ports, and what `on_create` printed. They may be secret."""

@@ -32,6 +32,8 @@ class Edits(NamedTuple):
     changed: tuple[str, ...]
     """Paths that differ from HEAD: edited, staged, deleted or untracked."""
     ignored: tuple[str, ...]
+    nested: tuple[str, ...]
+    """Repositories in it, submodules too, that hold work which is nowhere else."""
 
 
 class Merged(NamedTuple):
@@ -117,6 +119,9 @@ class Worktrees(Protocol):
 
     def from_trash(self, trash: Path, path: Path, branch: str | None) -> None: ...
 
+    def relink(self, path: Path) -> None:
+        """Mend a checkout's links to the repository, after either has moved."""
+
     def exclude(self, patterns: Sequence[str]) -> None:
         """Keep these too out of `git status` in every checkout."""
 
@@ -133,9 +138,6 @@ class Work(Protocol):
         Nor do `edits` and `snapshot`, until somebody changes it again. False if it is untracked.
         """
 
-    def nested(self, path: Path) -> list[str]:
-        """Repositories in it, submodules too, that hold work which is nowhere else."""
-
     def position(self, path: Path) -> tuple[str, str | None]:
         """HEAD's commit, and its branch unless it is detached."""
 
@@ -150,6 +152,14 @@ class Work(Protocol):
 
     def commit_all(self, path: Path, message: str) -> None:
         """Commit whatever there is, as the user, through their hooks."""
+
+    def rebase(self, path: Path, onto: str) -> str | None:
+        """All or nothing. Returns why it was nothing."""
+
+    def abort_rebase(self, path: Path) -> None: ...
+
+    def move_to(self, path: Path, commit: str) -> None:
+        """Put a clean worktree, and its branch, at another commit."""
 
     def start_merge(self, path: Path, commit: str, message: str) -> list[str]:
         """Merge into the worktree's branch. Returns the files left in conflict."""

@@ -8,6 +8,7 @@ from msgspec import json
 from covey.core.errors import CoveyError
 from covey.core.event import Event
 from covey.core.landing import Move
+from covey.core.spares import Spare
 from covey.core.task import Removal, Run, Task
 from covey.core.text import nearest
 from covey.core.verdict import Bench, Verdict
@@ -25,6 +26,7 @@ class Store(Database):
         self.removals = Shelf(self, "removal", Removal)
         self.verdicts = Shelf(self, "verdict", Verdict)
         self.benches = Shelf(self, "bench", Bench)
+        self.spares = Shelf(self, "spare", Spare)
         self.moves = Shelf(self, "move", Move)
         self.runs = Shelf(self, "run", Run)
         """Keyed by `<task id>/<job>`."""

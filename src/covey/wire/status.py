@@ -6,6 +6,13 @@ from covey.core.stages import Stage
 from covey.core.task import Activity
 
 
+class IncludedStatus(Struct, frozen=True, kw_only=True):
+    repository: str
+    worktree: str | None
+    head: str | None
+    stage: Stage
+
+
 class TaskStatus(Struct, frozen=True, kw_only=True):
     name: str
     agent: str
@@ -19,8 +26,10 @@ class TaskStatus(Struct, frozen=True, kw_only=True):
     fix_rounds: int
     needs: tuple[str, ...]
     approved_head: str | None
+    includes: list[IncludedStatus]
 
 
 class Status(Struct, frozen=True, kw_only=True):
     version: int = 1
+    paused: bool
     tasks: list[TaskStatus]

@@ -5,6 +5,7 @@ index, and a commit of the exact bytes of the files that a filter or a line-endi
 """
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -34,16 +35,21 @@ class GitWork:
         self._git = git
 
     def edits(self, path: Path) -> Edits:
-        with self._private_index(path) as env:
+        with self._private_index(path) as (env, gitlinks):
             entries = self._git(
                 *(*_SEE_ALL, "status", "--porcelain", "-z", "--no-renames"),
                 *("--untracked-files=normal", "--ignored=matching", "--ignore-submodules=none"),
                 at=path,
                 env=env,
             ).fields
+        nested = [f"{name}/" for name in gitlinks if self._holds_work(path / name)]
+        if any(entry.startswith("??") and entry.endswith("/") for entry in entries):
+            others = self._git("ls-files", "-z", "--others", "--exclude-standard", at=path).fields
+            nested += [name for name in others if name.endswith("/")]
         return Edits(
             changed=tuple(entry[3:] for entry in entries if not entry.startswith("!!")),
             ignored=tuple(entry[3:] for entry in entries if entry.startswith("!!")),
+            nested=tuple(nested),
         )
 
     def hide(self, path: Path, name: str) -> bool:
@@ -55,22 +61,13 @@ class GitWork:
         record.write_text(digest(os.fsdecode((path / name).read_bytes())))
         return True
 
-    def nested(self, path: Path) -> list[str]:
-        others = self._git("ls-files", "-z", "--others", "--exclude-standard", at=path).fields
-        found = [name for name in others if name.endswith("/")]
-        for entry in self._git("ls-files", "-z", "--stage", at=path).fields:
-            name = entry.partition("\t")[2] if entry.startswith("160000") else None
-            if name and (path / name / ".git").exists() and self._holds_work(path / name):
-                found.append(f"{name}/")
-        return found
-
     def position(self, path: Path) -> tuple[str, str | None]:
         head, ref = self._git("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", at=path).lines
         return head, None if ref == "HEAD" else ref.removeprefix("refs/heads/")
 
     def snapshot(self, path: Path) -> str:
         head, _ = self.position(path)
-        with self._private_index(path) as env:
+        with self._private_index(path) as (env, _):
             # During a conflict the index is no tree.
             staged = self._git(*_SEE_ALL, "write-tree", at=path, env=env, ok=(0, 128)).text
             # Status 1: something cannot be added, such as a nested repository with no commit.
@@ -104,6 +101,22 @@ class GitWork:
             if answer.status:
                 raise Rejected("a git hook refused the commit", answer.text + answer.errors)
 
+    def rebase(self, path: Path, onto: str) -> str | None:
+        plain = ("--no-autostash", "--no-autosquash", "--no-update-refs", "--no-fork-point")
+        answer = self._git("rebase", "-q", *plain, onto, at=path, ok=(0, 1, 128), attended=True)
+        if not answer.status:
+            return None
+        conflicts = self._git("diff", "--name-only", "--diff-filter=U", "-z", at=path).fields
+        self.abort_rebase(path)
+        return f"it conflicts in {listed(conflicts)}" if conflicts else answer.errors.strip()
+
+    def abort_rebase(self, path: Path) -> None:
+        if any(admin_dir(path).glob("rebase-*/")):
+            self._git("rebase", "--abort", at=path)
+
+    def move_to(self, path: Path, commit: str) -> None:
+        self._git("reset", "-q", "--keep", commit, at=path)
+
     def start_merge(self, path: Path, commit: str, message: str) -> list[str]:
         if not (admin_dir(path) / "MERGE_HEAD").exists():
             merge = ("merge", "--no-ff", "--no-commit", "--no-squash", "--no-autostash")
@@ -120,33 +133,36 @@ class GitWork:
         return self._git("diff", "--name-only", "--diff-filter=U", "-z", at=path).fields
 
     def _holds_work(self, path: Path) -> bool:
+        if not (path / ".git").exists():
+            return False
         unpushed = ("rev-list", "-1", "--all", "HEAD", "--not", "--remotes", "--tags", "--")
-        return bool(
-            self._git(*unpushed, at=path).text or self.edits(path).changed or self.nested(path)
-        )
+        edits = self.edits(path)
+        return bool(edits.changed or edits.nested or self._git(*unpushed, at=path).text)
 
     @contextmanager
-    def _private_index(self, path: Path) -> Iterator[dict[str, str]]:
-        """A copy in which no file is marked as not worth looking at."""
+    def _private_index(self, path: Path) -> Iterator[tuple[dict[str, str], list[str]]]:
+        """A copy in which no file is marked as not worth looking at; and its submodules."""
         with tempfile.TemporaryDirectory(prefix="covey-") as folder:
             env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
             index = admin_dir(path) / "index"
             if index.exists():
                 # With its mtime, by which git knows which entries may have changed unseen.
                 shutil.copy2(index, env["GIT_INDEX_FILE"])
-            entries = self._git("ls-files", "-v", "-z", at=path, env=env).fields
-            marked = [entry for entry in entries if entry[0] not in "HM"]
+            listing = self._git("ls-files", "-v", "--stage", "-z", at=path, env=env).data
+            # As bytes and by pattern, since nearly all of a large index is of no interest.
+            unusual = re.findall(rb"\0(?!H 1[02])(\S) (\d+) [^\t]*\t([^\0]*)", b"\0" + listing)
+            entries = [tuple(map(os.fsdecode, entry)) for entry in unusual]
             hidden = {
-                "--no-assume-unchanged": [entry[2:] for entry in marked if entry[0].islower()],
+                "--no-assume-unchanged": [name for tag, _, name in entries if tag.islower()],
                 "--no-skip-worktree": [
-                    e[2:] for e in marked if e[0] in "Ss" and _may_be_edited(path, e[2:])
+                    name for tag, _, name in entries if tag in "Ss" and _may_be_edited(path, name)
                 ],
             }
             for flag, names in hidden.items():
                 if names:
                     clear = (*_SEE_ALL, "update-index", flag, "-z", "--stdin")
                     self._git(*clear, at=path, env=env, stdin=nul_joined(names))
-            yield env
+            yield env, [name for _, mode, name in entries if mode == "160000"]
 
     def _exact_tree(self, path: Path, head: str, files: str, env: dict[str, str]) -> str:
         changed = [

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from covey.adapters.git.command import NO_HOOKS, Git, admin_dir
 from covey.core.blocks import block_lines, with_block
+from covey.core.names import first_free
 from covey.ports.repository import Checkout, Place
 from covey.store.locks import Lock
 
@@ -47,16 +48,14 @@ class GitWorktrees:
     def create(self, path: Path, branch: str, *, start: str | None) -> None:
         # Forced, because a trashed worktree may still be listed as rebasing this branch.
         target = ("--no-track", "-b", branch, path, start) if start else ("-f", path, branch)
-        with self._lock.hold():
-            self._git("worktree", "add", "-q", "--no-checkout", *target)
+        self.register(*target)
         self._git("reset", "-q", "--hard", "--no-recurse-submodules", at=path)
-        self._finish(path, start or self._git("rev-parse", "HEAD", at=path).text)
+        self.finish(path, start or self._git("rev-parse", "HEAD", at=path).text)
 
     def reset(self, path: Path, commit: str, keep: Collection[str]) -> None:
         if not self.is_sound(path):
             self.discard(path)
-            with self._lock.hold():
-                self._git("worktree", "add", "-q", "-f", "--no-checkout", "--detach", path, commit)
+            self.register("-f", "--detach", path, commit)
         # The caller owns this checkout, so a lock file can only be a dead git's.
         (admin_dir(path) / "index.lock").unlink(missing_ok=True)
         if (admin_dir(path) / "info" / "sparse-checkout").exists():
@@ -88,11 +87,11 @@ class GitWorktrees:
             self._git(*NO_HOOKS, "update-ref", "--no-deref", "HEAD", "HEAD", at=path)
             # Locked, so that no `git worktree prune` takes its index while it moves.
             (admin_dir(path) / "locked").write_text("in Covey's trash; see `covey restore`\n")
-        self._move(path, trash)
+        self.move(path, trash)
 
     def from_trash(self, trash: Path, path: Path, branch: str | None) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        self._move(trash, path)
+        self.move(trash, path)
         if branch is not None:
             self._git(*NO_HOOKS, "symbolic-ref", "HEAD", f"refs/heads/{branch}", at=path)
         (admin_dir(path) / "locked").unlink(missing_ok=True)
@@ -106,7 +105,7 @@ class GitWorktrees:
                 file.parent.mkdir(exist_ok=True)
                 file.write_bytes(os.fsencode(after))
 
-    def _finish(self, path: Path, head: str) -> None:
+    def finish(self, path: Path, head: str) -> None:
         """What a plain `git worktree add` does once the files are there, and the submodules."""
         if (path / ".gitmodules").exists():
             self._update_submodules(path)
@@ -129,15 +128,30 @@ class GitWorktrees:
         update = ("submodule", "-q", "update", "--init", "--recursive", "--checkout", *options)
         self._git(*update, at=path, attended=True)
 
-    def _move(self, source: Path, target: Path) -> None:
+    def register(self, *args: str | Path) -> None:
+        with self._lock.hold():
+            self._git("worktree", "add", "-q", "--no-checkout", *args)
+
+    def move(self, source: Path, target: Path, *, rename_admin: bool = False) -> None:
+        """`git worktree move` refuses submodules, and its `repair` visits every other worktree."""
         with self._lock.hold():
             if source.exists() and not target.exists():
-                admin = admin_dir(source)
-                (source / ".git").write_bytes(b"gitdir: " + os.fsencode(admin) + b"\n")
+                _link(source, admin_dir(source))
                 shutil.move(source, target)
             if target.exists():
-                # What `git worktree repair` writes, without its visit to every other worktree.
-                (admin_dir(target) / "gitdir").write_bytes(os.fsencode(target / ".git") + b"\n")
+                admin = admin_dir(target)
+                _link(target, admin)
+                if rename_admin:
+                    name = first_free(target.name, lambda name: admin.with_name(name).exists())
+                    _link(target, admin.rename(admin.with_name(name)))
+
+    def relink(self, path: Path) -> None:
+        if (path / ".git").is_file() and not self.is_sound(path):
+            before = admin_dir(path)
+            admin = self._place.common_dir / "worktrees" / before.name
+            if admin.is_dir() and (before == admin or not before.exists()):
+                with self._lock.hold():
+                    _link(path, admin)
 
     def _admin_dirs_of(self, path: Path) -> list[Path]:
         link = (path / ".git").resolve()
@@ -153,6 +167,11 @@ class GitWorktrees:
                 name = os.fsdecode(file.read_bytes()).strip()
                 return name if name.startswith("refs/heads/") else None
         return None
+
+
+def _link(checkout: Path, admin: Path) -> None:
+    (checkout / ".git").write_bytes(b"gitdir: " + os.fsencode(admin) + b"\n")
+    (admin / "gitdir").write_bytes(os.fsencode(checkout / ".git") + b"\n")
 
 
 def delete_tree(path: Path) -> None:

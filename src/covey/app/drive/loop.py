@@ -10,6 +10,9 @@ from covey.app.drive.effects import perform
 from covey.app.setup.trust import require_trust
 from covey.app.tasks.create import add_prompts
 from covey.app.tasks.sync import sync
+from covey.app.tasks.includes import repo_settings
+from covey.app.tidy.upkeep import schedule_upkeep
+from covey.app.workers.pause import is_paused, resume
 from covey.core.drive import Effect, Land, State, decide, unfinished
 from covey.core.errors import UsageError
 from covey.core.event import Event
@@ -49,8 +52,12 @@ def go(
     ctx.base_head()
     ctx.history.check_identity()
     sync(ctx)
-    loop = _Loop(ctx, jobs or ctx.config.go.jobs, land, watcher)
-    return loop.run(lambda: add_prompts(ctx, prompts, agent))
+    resume(ctx)
+    loop = _Loop(ctx, 1 if repo_settings(ctx).singleton else jobs or ctx.config.go.jobs, land, watcher)
+    report = loop.run(lambda: add_prompts(ctx, prompts, agent))
+    if not report.interrupted:
+        schedule_upkeep(ctx)
+    return report
 
 
 class _Loop:
@@ -112,6 +119,7 @@ class _Loop:
             running=list(self._running.values()),
             jobs=self._jobs,
             driving=self._driving,
+            paused=is_paused(self._ctx),
             to_land=frozenset(t.name for t in tasks if self._land and t.id in self._approved),
             set_aside=self._set_aside,
         )

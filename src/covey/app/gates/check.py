@@ -26,6 +26,11 @@ class Checked(NamedTuple):
 
 def head_with_work(ctx: Context, task: Task) -> str:
     """The task's head, if that has anything to land."""
+    if task.in_place:
+        raise CoveyError(
+            f"{task.name} works in the main checkout, and has no branch of its own",
+            "land the branch that it committed on, by that branch's name",
+        )
     head = ctx.history.head(task.name)
     if head is not None and not ctx.history.contains(ctx.base_head(), head):
         return head

@@ -27,7 +27,7 @@ def approve(ctx: Context, name: str, *, seen: str | None = None, commit: bool = 
     """Approve its head, which must be `seen` if the person was shown one."""
     refuse_if_at_work(ctx, ctx.store.task(name))
     with own(ctx, name) as task:
-        if path := sound_worktree(ctx, task):
+        if not task.in_place and (path := sound_worktree(ctx, task)):
             _settle_edits(ctx, task, path, commit=commit)
         task = follow_branch(ctx, task)
         head = head_with_work(ctx, task)

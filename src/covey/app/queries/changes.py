@@ -12,7 +12,7 @@ from covey.core.text import listed
 def diff(ctx: Context, name: str, *, stat: bool, committed: bool) -> Iterator[str]:
     """Against the point where it left the base; with uncommitted work unless `committed`."""
     task = ctx.store.find(name)
-    head = ctx.history.head(name)
+    head = ctx.history.resolve("HEAD") if task and task.in_place else ctx.history.head(name)
     if head is None:
         raise CoveyError(f"{ctx.store.task(name).name} has no branch yet", "`covey go` starts it")
     path = sound_worktree(ctx, task) if task and not committed else None

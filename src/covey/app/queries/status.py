@@ -1,14 +1,17 @@
 """What every task is doing."""
 
+import os
 from collections.abc import Mapping, Sequence
 
 from covey.app.context import Context
+from covey.app.tasks.guests import guests
+from covey.app.workers.pause import is_paused
 from covey.core.drive import unmet_needs
 from covey.core.stages import Stage
 from covey.core.task import Activity, Task
 from covey.core.text import listed
 from covey.ports.terminal import Surface
-from covey.wire.status import Status, TaskStatus
+from covey.wire.status import IncludedStatus, Status, TaskStatus
 
 
 def status(ctx: Context, heads: Mapping[str, str]) -> Status:
@@ -29,15 +32,26 @@ def status(ctx: Context, heads: Mapping[str, str]) -> Status:
             fix_rounds=task.rounds,
             needs=task.needs,
             approved_head=task.approval.head if task.approval else None,
+            includes=[
+                IncludedStatus(
+                    repository=str(other.place.home),
+                    worktree=guest.worktree,
+                    head=other.history.head(guest.name),
+                    stage=guest.stage,
+                )
+                for other, guest in guests(ctx, task)
+            ],
         )
         for task in tasks
     ]
-    return Status(tasks=rows)
+    return Status(paused=is_paused(ctx), tasks=rows)
 
 
 def reason(task: Task, stages: Mapping[str, Stage]) -> str | None:
     if task.stage is Stage.QUEUED and (needs := unmet_needs(task, stages)):
         return f"waits for {listed(needs)} to land"
+    if task.worktree is not None and task.intent is None and not os.path.exists(task.worktree):
+        return f"its worktree is gone; `covey {'go' if task.headless else 'start'}` rebuilds it"
     return task.reason
 
 

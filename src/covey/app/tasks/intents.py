@@ -3,14 +3,16 @@
 A command and the repair after a crash run the same code, so every step here can be repeated.
 """
 
+import os
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from covey.app.context import Context
 from covey.app.tasks.provision import deprovision
-from covey.app.tasks.refs import removal_refs, snapshot_ref
-from covey.core.task import Making, Removal, Removing, Restoring, Task
+from covey.app.tasks.refs import rebase_ref, removal_refs, snapshot_ref
+from covey.app.tidy.spares import path_of
+from covey.core.task import Making, Rebasing, Removal, Removing, Restoring, Task
 
 
 def carry_on(ctx: Context, task: Task) -> Task | None:
@@ -23,12 +25,16 @@ def carry_on(ctx: Context, task: Task) -> Task | None:
             return None
         case Restoring(removal=key):
             return finish_restoring(ctx, task, _removal(ctx, key))
-    return task
+        case Rebasing() if task.worktree and ctx.worktrees.is_sound(Path(task.worktree)):
+            ctx.work.abort_rebase(Path(task.worktree))
+    return ctx.store.save(replace(task, intent=None))
 
 
 def unmake(ctx: Context, task: Task, making: Making) -> Task:
     deprovision(ctx, task)
     ctx.worktrees.discard(Path(making.path))
+    if making.spare is not None:
+        ctx.worktrees.discard(path_of(ctx, making.spare))
     if making.new_branch:
         if task.start is not None and ctx.history.head(task.name) == task.start:
             ctx.history.delete_branch(task.name, task.start)
@@ -40,10 +46,12 @@ def finish_removal(ctx: Context, task: Task, removal: Removal) -> None:
     deprovision(ctx, task)
     if removal.trashed and task.worktree is not None:
         ctx.worktrees.to_trash(Path(task.worktree), ctx.trash / removal.id)
-    elif task.worktree is not None and not Path(task.worktree).exists():
+    elif task.worktree is not None and not os.path.lexists(task.worktree):
         ctx.worktrees.discard(Path(task.worktree))
+    gone = [snapshot_ref(task), rebase_ref(task)]
     if removal.deletes_branch and removal.head and ctx.history.head(task.name) == removal.head:
-        ctx.history.delete_branch(task.name, removal.head)
+        gone.append(f"refs/heads/{task.name}")
+    ctx.history.set_refs(dict.fromkeys(gone))
     ctx.store.forget(task, "removed", head=removal.head)
 
 
@@ -52,7 +60,7 @@ def finish_restoring(ctx: Context, task: Task, removal: Removal) -> Task:
         ctx.history.set_refs({f"refs/heads/{task.name}": removal.head})
     if task.worktree is not None and removal.trashed:
         ctx.worktrees.from_trash(ctx.trash / removal.id, Path(task.worktree), removal.checked_out)
-    elif task.worktree is not None:
+    elif task.worktree is not None and not task.in_place:
         ctx.worktrees.discard(Path(task.worktree))
         ctx.worktrees.create(Path(task.worktree), task.name, start=None)
         if removal.snapshot is not None:

@@ -29,6 +29,13 @@ def own(ctx: Context, name: str, *, demand: bool = False) -> Iterator[Task]:
 
 
 @contextmanager
+def own_unrepaired(ctx: Context, name: str) -> Iterator[Task | None]:
+    """For what has to be put right before an intent can be."""
+    with _lock(ctx, name).demand():
+        yield ctx.store.find(name)
+
+
+@contextmanager
 def own_if_free(ctx: Context, name: str) -> Iterator[Task | None]:
     with _lock(ctx, name).hold(wait=False) as taken:
         yield _repaired(ctx, name) if taken else None

@@ -16,3 +16,7 @@ def removal_refs(removal: str) -> tuple[str, str]:
 
 def queue_ref(head: str) -> str:
     return f"{PREFIX}queue/{head}"
+
+
+def rebase_ref(task: Task) -> str:
+    return f"{PREFIX}rebased/{task.id}"

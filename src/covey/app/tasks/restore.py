@@ -4,7 +4,9 @@ from msgspec.structs import replace
 
 from covey.app.context import Context
 from covey.app.tasks.intents import finish_restoring
-from covey.app.tasks.ownership import own_name
+from covey.app.tasks.guests import included_contexts
+from covey.app.tasks.ownership import own, own_name
+from covey.app.tasks.rebase import undo_rebase
 from covey.app.tasks.worktree import claim_path
 from covey.core.errors import CoveyError
 from covey.core.stages import WORKING, Stage, Trigger
@@ -14,33 +16,41 @@ from covey.core.text import listed, nearest
 
 def restore(ctx: Context, which: str) -> Task:
     """By task name or removal id: from the trash while it is there, else from its snapshot."""
-    name = _last_removal(ctx, which).task.name
+    if (live := ctx.store.find(which)) is not None and live.rebased is not None:
+        with own(ctx, which) as task:
+            return undo_rebase(ctx, task)
+    found = _last_removal(ctx, which)
+    name = found.task.name
     taken = CoveyError(
         f"there is a task {name} already",
         "remove that one first, then restore this one by the id that `covey restore` lists",
     )
     if (current := ctx.store.find(name)) and current.intent is None:
         raise taken
-    with own_name(ctx, name) as existing:
+    with own_name(ctx, name) as existing, ctx.folder.lock(f"removal {found.id}").hold():
         if existing is not None:
             raise taken
-        removal = _last_removal(ctx, which)
+        removal = _last_removal(ctx, found.id)
         _refuse_if_branch_moved(ctx, removal)
         if removal.trashed and not (ctx.trash / removal.id).exists():
             removal = replace(removal, trashed=False)
         if removal.ignored and not removal.trashed:
             ctx.notify(f"{name}: the trash no longer holds {listed(removal.ignored)}")
-        task = replace(removal.task, intent=Restoring(removal=removal.id), provisioned=False)
+        task = replace(removal.task, intent=Restoring(removal=removal.id), provisioned=False, rebased=None)
         if not removal.trashed:
             task = replace(task, setup_key=None)
         if task.headless and task.stage in WORKING | {Stage.CHECKING}:
             task = moved(task, Trigger.HOLD, f"restored; `covey task retry {name}` goes on")
         with ctx.store.transaction():
-            if task.worktree is not None:
+            if task.worktree is not None and not task.in_place:
                 task = replace(task, worktree=str(claim_path(ctx, task)))
             ctx.store.removals.put(removal.id, removal)
             ctx.store.save(task)
-        return finish_restoring(ctx, task, removal)
+        task = finish_restoring(ctx, task, removal)
+    for other in included_contexts(ctx, task):
+        for guest in [each for each in other.store.removals.all() if each.task.host == task.id][-1:]:
+            restore(other, guest.id)
+    return task
 
 
 def _last_removal(ctx: Context, name: str) -> Removal:

@@ -19,6 +19,10 @@ def sync(ctx: Context) -> dict[str, str]:
 
     A task that somebody holds is theirs to keep true.
     """
+    if ctx.store.facts.get("home") != str(ctx.place.home):
+        from covey.app.tasks.moved import follow_the_move
+
+        follow_the_move(ctx)
     if ctx.store.moves.all():
         from covey.app.landing.move import repair_if_free
 

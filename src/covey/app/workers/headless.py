@@ -9,7 +9,9 @@ from covey.app.context import Context
 from covey.app.prompts import render
 from covey.app.shell import tail
 from covey.app.tasks.ownership import honour_requests
-from covey.app.tasks.worktree import ensure_worktree, save_snapshot
+from covey.app.tasks.worktree import save_snapshot
+from covey.app.tasks.includes import ensure_workplace
+from covey.app.tasks.guests import guests
 from covey.app.workers.launch import launch
 from covey.app.workers.stop import end_worker, stop_worker
 from covey.app.workers.transcript import dialect_named, happenings
@@ -38,7 +40,7 @@ def _begin(ctx: Context, task: Task) -> Task:
     if task.stage is Stage.QUEUED:
         task = ctx.store.save(moved(task, Trigger.BUILD))
     with ExitStack() as undo:
-        task = ensure_worktree(ctx, task, undo)
+        task = ensure_workplace(ctx, task, undo)
         undo.pop_all()
     if task.merge_base_first:
         assert task.worktree is not None
@@ -111,7 +113,10 @@ def _commit_leftovers(ctx: Context, task: Task, path: Path) -> None:
         )
     first_line = (task.prompt or "").strip().partition("\n")[0].lstrip("# ")
     subject = one_line(first_line, 72) or task.name
-    ctx.work.commit_all(path, subject if task.phase == "build" else one_line(f"Fix: {subject}", 72))
+    message = subject if task.phase == "build" else one_line(f"Fix: {subject}", 72)
+    ctx.work.commit_all(path, message)
+    for other, guest in guests(ctx, task):
+        other.work.commit_all(Path(str(guest.worktree)), message)
 
 
 def _has_changed(ctx: Context, task: Task, head_at_launch: str | None) -> bool:

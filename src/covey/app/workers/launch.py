@@ -14,6 +14,10 @@ from covey.app.prompts import render
 from covey.app.setup.agents import runnable_agent
 from covey.app.setup.trust import require_trust
 from covey.app.workers.stop import end_worker
+from covey.app.tasks.guests import guests
+from covey.app.workers.company import admitted
+from covey.core.errors import CoveyError
+from covey.core.includes import variable
 from covey.core.job import Command, Job
 from covey.core.launch import Launch, argv, prompt_in_argv
 from covey.core.task import Conversation, Run, Task, Worker
@@ -23,13 +27,26 @@ from covey.store.folder import new_id
 def launch(ctx: Context, task: Task) -> Task:
     """The caller owns the task, and its worktree is ready."""
     require_trust(ctx)
+    if task.host is not None:
+        raise CoveyError(
+            f"{task.name} belongs to a task of another repository, which includes this one",
+            "start it from there",
+        )
     task = end_worker(ctx, task)
+    with admitted(ctx, task):
+        return _launch(ctx, task)
+
+
+def _launch(ctx: Context, task: Task) -> Task:
     assert task.worktree is not None
     agent = runnable_agent(ctx, task.agent, headless=task.headless)
     dialect = dialect_of(agent)
     env = environment_in(ctx, Path(task.worktree)) | task.variables | agent.env
     if ctx.config.supervisor.strict_branch_guard:
-        env |= ctx.guard.variables(Path(task.worktree), task.name, ctx.base, env)
+        for owner, each in [(ctx, task), *guests(ctx, task)]:
+            path = Path(str(each.worktree))
+            branch = ctx.work.position(path)[1] or ctx.base if each.in_place else each.name
+            env |= owner.guard.variables(path, branch, owner.base, env)
 
     resumable = task.conversation.opened and agent.resume_args is not None
     resume = resumable and dialect.knows(task.conversation.id, env)
@@ -44,6 +61,7 @@ def launch(ctx: Context, task: Task) -> Task:
         worktree=str(task.worktree),
         resume=resume,
         prompt=prompt,
+        folders=tuple(str(each.worktree) for each in task.includes),
         permissions=ctx.config.permissions,
         gate_commands=tuple(command for _, command in ctx.config.gates.commands),
     )
@@ -87,6 +105,7 @@ def _own_variables(task: Task) -> dict[str, str]:
         "COVEY_PHASE": task.phase,
         "COVEY_WORKTREE": task.worktree or "",
         "COVEY_TOKEN": os.urandom(32).hex(),
+        **{variable(Path(each.repository)): str(each.worktree) for each in task.includes},
     }
 
 

@@ -1,6 +1,6 @@
 """Interactive workers: starting them, recovering them, and attaching to one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Literal, NamedTuple
 
@@ -8,13 +8,19 @@ from msgspec.structs import replace
 
 from covey.app.context import Context
 from covey.app.parallel import each
-from covey.app.setup.agents import choose_agent, runnable_agent
+from covey.app.setup.agents import runnable_agent
 from covey.app.setup.trust import require_trust
-from covey.app.tasks.create import check_names, check_prompt_for, draft
+from covey.app.tasks.create import draft
+from covey.app.tasks.includes import ensure_workplace
 from covey.app.tasks.ownership import own, own_name
-from covey.app.tasks.worktree import ensure_worktree, sound_worktree
+from covey.app.tasks.rebase import rebase_onto_base, undo_rebase
+from covey.app.tasks.worktree import sound_worktree
+from covey.app.tidy.upkeep import schedule_upkeep
+from covey.app.workers.company import live_surface
 from covey.app.workers.launch import launch
 from covey.app.workers.paste import paste_prompt
+from covey.app.workers.pause import resume
+from covey.app.workers.plan import Wish
 from covey.app.workers.stop import end_worker, stop_worker
 from covey.core.errors import CoveyError
 from covey.core.stages import Stage, Trigger
@@ -27,32 +33,23 @@ class Started(NamedTuple):
     how: Literal["started", "recovered", "running"]
 
 
-def start(
-    ctx: Context, agents: Mapping[str, str | None], prompt: str | None = None
-) -> list[Started | CoveyError]:
-    """A worker for each branch in `agents`. One that fails is rolled back, and only that one."""
+def start(ctx: Context, wishes: Sequence[Wish]) -> list[Started | CoveyError]:
+    """Each worker starts once its own worktree is ready. One that fails is rolled back alone."""
     require_trust(ctx)
     ctx.terminal.check()
-    ctx.base_head()
-    check_names(ctx, list(agents))
-    chosen = {name: _agent_for(ctx, name, agent, prompt) for name, agent in agents.items()}
-    return each(ctx, lambda name: _start(ctx, name, chosen[name], prompt), chosen)
+    resume(ctx)
+    results = each(ctx, lambda wish: _start(ctx, wish), wishes)
+    schedule_upkeep(ctx)
+    return results
 
 
-def recoverable(ctx: Context) -> list[str]:
-    """The interactive tasks that a bare `start` is about."""
+def recoverable(ctx: Context) -> list[Wish]:
+    """What a bare `start` is about."""
     return [
-        task.name
+        Wish(task.name, task.agent, in_place=task.in_place)
         for task in ctx.store.tasks()
-        if not task.headless and (task.stage is not Stage.LANDED or task.worker)
+        if not task.headless and not task.host and (task.stage is not Stage.LANDED or task.worker)
     ]
-
-
-def live_surface(ctx: Context, task: Task) -> Surface | None:
-    if task.worker is None or task.headless:
-        return None
-    surface = ctx.terminal.surfaces(task.worker.server).get(task.worker.launch)
-    return surface if surface and surface.alive else None
 
 
 def surface_to_attach(ctx: Context, names: Sequence[str] = ()) -> Surface | None:
@@ -66,60 +63,61 @@ def take_over(ctx: Context, name: str) -> Task:
     require_trust(ctx)
     ctx.terminal.check()
     runnable_agent(ctx, ctx.store.task(name).agent, headless=False)
-    with own(ctx, name, demand=True) as task:
+    with own(ctx, name, demand=True) as task, ExitStack() as undo:
         if task.headless:
             task = replace(stop_worker(ctx, task), headless=False, feedback=None)
             task = ctx.store.save(moved(task, Trigger.REOPEN), "taken-over")
-        return _revive(ctx, task).task
+        return _revive(ctx, task, undo, rebase=False).task
 
 
-def _agent_for(ctx: Context, name: str, agent: str | None, prompt: str | None) -> str:
-    task = ctx.store.find(name)
-    if task is not None and task.headless:
-        raise CoveyError(
-            f"{name} is a headless task", f"`covey go` runs it; `covey attach {name}` takes it over"
-        )
-    agent = choose_agent(ctx, agent or (task.agent if task else None), headless=False)
-    if prompt is not None:
-        check_prompt_for(ctx, agent, prompt, headless=False)
-    return agent
-
-
-def _start(ctx: Context, name: str, agent: str, prompt: str | None) -> Started:
-    with own_name(ctx, name) as task, ExitStack() as undo:
+def _start(ctx: Context, wish: Wish) -> Started:
+    with own_name(ctx, wish.name) as task, ExitStack() as undo:
         if task is None:
-            task = ctx.store.save(draft(name, agent, prompt, headless=False))
-            undo.callback(ctx.store.forget, task, "abandoned")
-        elif agent != task.agent or prompt not in (None, task.prompt):
-            task = _reassigned(ctx, task, agent, prompt)
-        return _revive(ctx, task, undo)
+            task = draft(wish.name, wish.agent, wish.prompt, headless=False)
+            if wish.in_place:
+                task = replace(task, in_place=True, worktree=str(ctx.place.main))
+            undo.callback(ctx.store.forget, ctx.store.save(task), "abandoned")
+        elif wish.agent != task.agent or wish.prompt not in (None, task.prompt):
+            task = _reassigned(ctx, task, wish)
+        return _revive(ctx, task, undo, rebase=wish.rebase)
 
 
-def _reassigned(ctx: Context, task: Task, agent: str, prompt: str | None) -> Task:
+def _reassigned(ctx: Context, task: Task, wish: Wish) -> Task:
     if live_surface(ctx, task):
         raise CoveyError(
             f"{task.agent} is already running for {task.name}, and was left as it is",
             f"talk to it with `covey attach {task.name}`, or `covey stop {task.name}` first",
         )
-    if agent != task.agent:
-        fresh = draft(task.name, agent, prompt, headless=False)
-        task = replace(task, agent=agent, conversation=fresh.conversation)
-    if prompt is not None:
-        task = replace(task, prompt=prompt, prompt_sent=False)
+    if wish.agent != task.agent:
+        fresh = draft(task.name, wish.agent, None, headless=False)
+        task = replace(task, agent=wish.agent, conversation=fresh.conversation)
+    if wish.prompt is not None:
+        task = replace(task, prompt=wish.prompt, prompt_sent=False)
     return task
 
 
-def _revive(ctx: Context, task: Task, outer: ExitStack | None = None) -> Started:
+def _revive(ctx: Context, task: Task, undo: ExitStack, *, rebase: bool) -> Started:
     if live_surface(ctx, task) and sound_worktree(ctx, task):
         return Started(paste_prompt(ctx, task), "running")
     how: Literal["started", "recovered"] = "recovered" if task.conversation.opened else "started"
-    with ExitStack() as undo:
-        task = ensure_worktree(ctx, end_worker(ctx, task), undo)
-        if task.stage is Stage.QUEUED:
-            task = moved(task, Trigger.BUILD)
-        undo.callback(lambda: end_worker(ctx, ctx.store.task(task.name)))
-        task = launch(ctx, task)
-        undo.pop_all()
-    if outer is not None:
-        outer.pop_all()
+    task = ensure_workplace(ctx, end_worker(ctx, task), undo)
+    if task.stage is Stage.QUEUED:
+        task = moved(task, Trigger.BUILD)
+    # Not once it has been checked or approved: a new head would void that.
+    if rebase and task.stage is Stage.BUILDING:
+        task = _rebased(ctx, task, undo)
+    undo.callback(lambda: end_worker(ctx, ctx.store.task(task.name)))
+    task = launch(ctx, task)
+    undo.pop_all()
     return Started(paste_prompt(ctx, task), how)
+
+
+def _rebased(ctx: Context, task: Task, undo: ExitStack) -> Task:
+    rebased, obstacle = rebase_onto_base(ctx, task)
+    if obstacle:
+        ctx.notify(f"{task.name} was not rebased onto {ctx.base}: {obstacle}")
+    if rebased.rebased == task.rebased:
+        return rebased
+    ctx.notify(f"{task.name} was rebased onto {ctx.base}; `covey restore {task.name}` undoes it")
+    undo.callback(undo_rebase, ctx, rebased)
+    return ensure_workplace(ctx, rebased, undo)  # The lockfiles may have changed.

@@ -8,6 +8,7 @@ from covey.app.context import Context
 from covey.app.parallel import each
 from covey.app.tasks.ownership import own, own_name
 from covey.app.tasks.worktree import save_snapshot
+from covey.app.tidy.upkeep import JOB as UPKEEP
 from covey.core.errors import CoveyError
 from covey.core.stages import WORKING, Stage, Trigger
 from covey.core.task import Task, moved
@@ -61,5 +62,6 @@ def stop_all(ctx: Context) -> list[Task | CoveyError]:
         tasks = [task for task in ctx.store.tasks() if task.worker or task.name in working]
         stopped = each(ctx, stop_one, tasks)
         # Gate runs that a killed command left behind.
-        ctx.runner.end([bench.pending.job for bench in ctx.store.benches.all() if bench.pending])
+        gates = [bench.pending.job for bench in ctx.store.benches.all() if bench.pending]
+        ctx.runner.end([*gates, UPKEEP])
     return stopped

@@ -19,6 +19,7 @@ class Agent(Table, frozen=True, kw_only=True):
     resume_args: Args | None = None
     prompt_args: Args | None = None
     headless_args: Args | None = None
+    add_dir_args: Args = ()
     permission_args: dict[Permissions, Args] = {}
     env: dict[str, str] = {}
     ready_pattern: str | None = None
@@ -29,6 +30,7 @@ class Agent(Table, frozen=True, kw_only=True):
             check_variables(key, getattr(self, key) or (), LAUNCH_VARIABLES)
         for key in ("prompt_args", "headless_args"):
             check_variables(key, getattr(self, key) or (), LAUNCH_VARIABLES | {"prompt"})
+        check_variables("add_dir_args", self.add_dir_args, {"dir"})
         if self.prompt_args is not None and not any("{prompt}" in a for a in self.prompt_args):
             raise ValueError("prompt_args must hold {prompt}")
         try:

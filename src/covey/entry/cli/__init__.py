@@ -14,15 +14,16 @@ from covey.entry.cli.output import show_error
 
 SECTIONS = {
     "Set up": {"demo": "demo", "trust": "trust"},
-    "Interactive": {"start": "interactive", "attach": "interactive", "stop": "interactive"},
+    "Interactive": {"start": "start", **dict.fromkeys(("attach", "pause", "stop"), "interactive")},
     "Unattended": {"task": "task", "go": "go"},
     "Watch": {"status": "status", "logs": "watch", "events": "watch"},
     "Land": {"diff": "watch", "check": "land", "approve": "land", "land": "land"},
-    "Tidy": {"remove": "tidy", "restore": "tidy"},
+    "Tidy": dict.fromkeys(("remove", "purge", "restore", "warm", "gc"), "tidy"),
 }
 """Each command, with the module that defines it."""
 
-_MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
+_LISTED = {name: module for section in SECTIONS.values() for name, module in section.items()}
+_MODULES = _LISTED | {"upkeep": "tidy"}
 _DISK = {
     errno.ENOSPC: "the disk is full; `covey gc` frees what Covey holds",
     errno.EACCES: "check its owner and permissions",
@@ -32,7 +33,7 @@ _DISK = {
 
 class _Covey(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return list(_LISTED)
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if name not in _MODULES:
@@ -45,7 +46,7 @@ class _Covey(click.Group):
         if args[0] not in _MODULES and not args[0].startswith("-") and not ctx.resilient_parsing:
             from covey.core.text import nearest
 
-            hint = nearest(args[0], _MODULES)
+            hint = nearest(args[0], _LISTED)
             raise UsageError(f"there is no command {args[0]}", f"{hint}`covey --help` lists them")
         return super().resolve_command(ctx, args)
 

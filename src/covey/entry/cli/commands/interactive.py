@@ -3,6 +3,8 @@ from typing import BinaryIO
 import click
 
 from covey.app.workers import start as starting
+from covey.app.workers import pause as pausing
+from covey.app.workers.company import live_surface
 from covey.app.workers.stop import is_driving, stop_all
 from covey.app.workers.stop import stop as stop_tasks
 from covey.core.errors import CoveyError, UsageError
@@ -18,51 +20,6 @@ from covey.entry.cli.output import on_terminal, paint, say, successes
 
 
 @click.command()
-@click.argument("branches", nargs=-1, metavar="[BRANCH]...")
-@agent_option
-@prompt_option
-@prompt_file_option
-@click.option("--no-attach", is_flag=True, help="Leave the session in the background.")
-def start(
-    branches: tuple[str, ...],
-    agent: str | None,
-    prompt: str | None,
-    prompt_file: BinaryIO | None,
-    no_attach: bool,
-) -> None:
-    """Start agents in tmux, each on its own branch and worktree.
-
-    It adds to what already runs. With no branch, it brings back the workers that have stopped, and
-    attaches.
-
-    \b
-      covey start feat/login feat/search --agent claude
-      covey start fix/dates --prompt "Accept ISO week dates"
-    """
-    prompt = prompt_from(prompt, prompt_file)
-    ctx = for_change()
-    if not branches and (prompt is not None or agent is not None):
-        raise UsageError(
-            "--prompt and --agent need a branch", "as in `covey start feat/login -p …`"
-        )
-    names = list(branches) or starting.recoverable(ctx)
-    if not names:
-        raise UsageError(
-            "there is no task to start", "name a branch, as in `covey start feat/login`"
-        )
-    for task, how in successes(starting.start(ctx, dict.fromkeys(names, agent), prompt)):
-        say(
-            paint(f"{how:9}", "green"),
-            task.name,
-            paint(f"{task.agent} in {task.worktree}", dim=True),
-        )
-    if no_attach or not on_terminal():
-        say("See them with `covey attach`.")
-    elif surface := starting.surface_to_attach(ctx, names):
-        ctx.terminal.attach(surface)
-
-
-@click.command()
 @click.argument("name", required=False, metavar="[TASK]")
 def attach(name: str | None) -> None:
     """Show the agents' tmux session, or one task's pane.
@@ -75,10 +32,21 @@ def attach(name: str | None) -> None:
         raise UsageError("there is no terminal to attach to", "`covey status` shows the tasks")
     if surface is None and name is not None:
         ctx = for_change()
-        surface = starting.live_surface(ctx, starting.take_over(ctx, name))
+        surface = live_surface(ctx, starting.take_over(ctx, name))
     if surface is None:
         raise CoveyError("no worker is running in tmux", "start one with `covey start`")
+    pausing.resume(ctx)
     ctx.terminal.attach(surface)
+
+
+@click.command()
+def pause() -> None:
+    """Step away: detach, and let Covey start nothing new.
+
+    The agents that are at work go on. `start`, `attach` or `go` ends the pause.
+    """
+    pausing.pause(for_person())
+    say("Paused. Running agents go on; `covey start`, `attach` or `go` ends the pause.")
 
 
 @click.command()

@@ -1,4 +1,6 @@
+import os
 import time
+from collections.abc import Iterator, Sequence
 
 import click
 
@@ -15,6 +17,7 @@ from covey.entry.cli.output import (
     show_json,
     show_table,
 )
+from covey.wire.status import TaskStatus
 
 
 @click.command()
@@ -28,15 +31,21 @@ def status(as_json: bool) -> None:
     elif not report.tasks:
         say("No tasks yet. Make some with `covey start BRANCH` or `covey go PROMPT`.")
     else:
-        rows = [
-            (
-                task.name,
-                task.agent,
-                paint(task.stage, STAGE_COLOURS.get(task.stage)),
-                paint(task.activity, dim=task.activity == "stopped"),
-                ago(time.time() - task.created),
-                one_line((task.reason or "").partition("\n")[0], 120),
-            )
-            for task in report.tasks
-        ]
+        rows = [row for task in report.tasks for row in _rows(task)]
         show_table(("task", "agent", "stage", "activity", "age", "note"), rows)
+        if report.paused:
+            say("Paused. `covey start`, `attach` or `go` goes on.")
+
+
+def _rows(task: TaskStatus) -> Iterator[Sequence[str]]:
+    yield (
+        task.name,
+        task.agent,
+        paint(task.stage, STAGE_COLOURS.get(task.stage)),
+        paint(task.activity, dim=task.activity == "stopped"),
+        ago(time.time() - task.created),
+        one_line((task.reason or "").partition("\n")[0], 120),
+    )
+    for each in task.includes:
+        stage = paint(each.stage, STAGE_COLOURS.get(each.stage))
+        yield f"  + {os.path.basename(each.repository)}", "", stage, "", "", "lands by itself"

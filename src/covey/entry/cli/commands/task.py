@@ -79,6 +79,7 @@ def show(name: str, as_json: bool) -> None:
         show_json({"version": 1} | facts)
         return
     del facts["created"]
+    facts["includes"] = tuple(str(each.worktree) for each in row.includes)
     for key, value in facts.items():
         if value not in (None, ()):
             text = ", ".join(value) if isinstance(value, tuple) else str(value)

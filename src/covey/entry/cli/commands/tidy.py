@@ -5,9 +5,15 @@ import click
 from covey.app.parallel import each
 from covey.app.tasks.remove import remove as remove_task
 from covey.app.tasks.restore import restore as restore_task
-from covey.core.text import listed
-from covey.entry.cli.opening import for_change
-from covey.entry.cli.output import ago, json_option, paint, say, show_json, show_table, successes
+from covey.app.context import Context
+from covey.app.tidy import spares
+from covey.app.tidy.upkeep import schedule_upkeep
+from covey.app.tidy.upkeep import upkeep as keep_up
+from covey.core.errors import CoveyError
+from covey.core.task import Removal
+from covey.core.text import count, listed
+from covey.entry.cli.opening import for_change, for_person
+from covey.entry.cli.output import ago, json_option, on_terminal, paint, say, show_json, show_table, successes
 
 
 @click.command()
@@ -17,6 +23,29 @@ def remove(names: tuple[str, ...], force: bool) -> None:
     """Remove tasks and their worktrees. `restore` undoes it."""
     ctx = for_change()
     results = each(ctx, lambda name: remove_task(ctx, name, force=force), dict.fromkeys(names))
+    schedule_upkeep(ctx)
+    _show_removals(ctx, results)
+
+
+@click.command()
+@click.option("--force", "-f", is_flag=True, help="Do not ask, and take unlanded work too.")
+def purge(force: bool) -> None:
+    """Remove every task, and the spare and gate checkouts.
+
+    Without --force it leaves the tasks that hold unlanded work. `restore` brings any task back.
+    """
+    from covey.app.tidy import gc as tidying
+
+    ctx = for_change()
+    names = [task.name for task in ctx.store.tasks()]
+    if names and not force and on_terminal():
+        click.confirm(f"Remove {listed(names, 10)}?", abort=True)
+    _show_removals(ctx, tidying.purge(ctx, force=force))
+    if not names:
+        say("There was no task to remove.")
+
+
+def _show_removals(ctx: Context, results: list[Removal | CoveyError]) -> None:
     for removal in successes(results):
         name = removal.task.name
         say(paint("removed", "green"), name, paint(f"`covey restore {name}` undoes it", dim=True))
@@ -31,7 +60,10 @@ def remove(names: tuple[str, ...], force: bool) -> None:
 @click.argument("name", required=False, metavar="[TASK]")
 @json_option
 def restore(name: str | None, as_json: bool) -> None:
-    """Bring a removed task back, or list those that can be."""
+    """Bring a removed task back, or list those that can be.
+
+    For a task that `start` has just rebased, it undoes the rebase.
+    """
     ctx = for_change(trusted=False)
     if name is not None:
         task = restore_task(ctx, name)
@@ -59,3 +91,55 @@ def restore(name: str | None, as_json: bool) -> None:
             for each in reversed(ctx.store.removals.all())
         ]
         show_table(("task", "removed", "kept", "id"), table)
+
+
+@click.command()
+@click.argument("number", type=click.IntRange(0, 100), required=False, metavar="[N]")
+def warm(number: int | None) -> None:
+    """Make N checkouts ahead, so that the next tasks start at once."""
+    ctx = for_change(trusted=False)
+    number = (spares.wanted(ctx) or 4) if number is None else number
+    spares.trim(ctx, number)
+    say(f"{count(spares.warm(ctx, number), 'spare')} ready.")
+
+
+@click.command()
+@click.option("--dry-run", "-n", is_flag=True, help="Only show the sizes, and what would go.")
+@click.option("--now", is_flag=True, help="Also empty the trash, and drop spare and gate checkouts.")
+@json_option
+def gc(dry_run: bool, now: bool, as_json: bool) -> None:
+    """Show what Covey holds on the disk, and free what is done with.
+
+    Landed tasks go to the trash, and what has lain there for `worktree.retention` is deleted. Their
+    branches and snapshots can still be restored.
+    """
+    from covey.app.tidy import gc as tidying
+
+    ctx = for_change()
+    holdings = tidying.survey(ctx, now=now)
+    refusals = [] if dry_run else tidying.collect(ctx, holdings, now=now)
+    freed, trashed = (sum(h.size for h in holdings if h.fate == f) for f in ("delete", "trash"))
+    if as_json:
+        show_json({"version": 1, "holdings": [h._asdict() for h in holdings], "freed": freed})
+    else:
+        fates = {"keep": "", "trash": "to the trash", "delete": "deleted"}
+        rows = [(h.kind, h.name, _size(h.size), fates[h.fate]) for h in holdings]
+        if rows:
+            show_table(("what", "name", "size", "would be" if dry_run else "now"), rows)
+        say(f"{'It would free' if dry_run else 'Freed'} {_size(freed)}.")
+        if waiting := trashed + sum(h.size for h in holdings if h[::3] == ("trash", "keep")):
+            retention = ctx.config.worktree.retention
+            say(f"{_size(waiting)} stays in the trash for {retention}; `covey gc --now` frees it.")
+    list(successes(refusals))
+
+
+@click.command(hidden=True)
+def upkeep() -> None:
+    """What Covey runs in the background."""
+    keep_up(for_person())
+
+
+def _size(size: int) -> str:
+    from rich.filesize import decimal
+
+    return decimal(size)

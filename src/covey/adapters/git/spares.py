@@ -1,0 +1,59 @@
+"""Checkouts made ahead, and claimed so that they cannot be told from a fresh one."""
+
+import os
+import time
+from pathlib import Path
+
+from covey.adapters.git.command import NO_HOOKS, Git, admin_dir
+from covey.adapters.git.worktrees import GitWorktrees
+from covey.core.verdict import digest
+from covey.ports.repository import Place
+
+_SHAPING = r"^(filter\.|lfs\.|index\.|core\.(autocrlf|eol|symlinks|filemode|sparse|attributesfile))"
+_RACY_SECONDS = 1.1
+
+
+class GitSpares:
+    def __init__(self, git: Git, place: Place, worktrees: GitWorktrees) -> None:
+        self._git, self._place, self._worktrees = git, place, worktrees
+
+    def fingerprint(self) -> str:
+        settings = self._git("config", "-z", "--get-regexp", _SHAPING, ok=(0, 1)).text
+        files = (self._place.common_dir / "info" / name for name in ("attributes", "sparse-checkout"))
+        return digest(settings, *(os.fsdecode(f.read_bytes()) if f.exists() else "" for f in files))
+
+    def size(self, commit: str) -> tuple[int, int]:
+        entries = self._git("ls-tree", "-r", "-l", "-z", "--full-tree", commit).fields
+        sizes = (entry.partition("\t")[0].split()[3] for entry in entries)
+        return len(entries), sum(-(-int(size) // 4096) * 4096 for size in sizes if size != "-")
+
+    def make(self, path: Path, commit: str) -> None:
+        self._worktrees.register("--detach", "--lock", "--reason", "a spare of Covey's", path, commit)
+        self._git(*NO_HOOKS, "reset", "-q", "--hard", "--no-recurse-submodules", at=path)
+
+    def settle(self, paths: list[Path]) -> None:
+        # git reads every file again that is as new as the index, until the index is newer.
+        time.sleep(_RACY_SECONDS if paths else 0)
+        for path in paths:
+            self._git("update-index", "-q", "--force-write-index", "--refresh", at=path, ok=(0, 1))
+
+    def claim(self, spare: Path, made_at: str, path: Path, branch: str, head: str, *, new: bool) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._worktrees.move(spare, path, rename_admin=True)
+        admin = admin_dir(path)
+        if head != made_at and self._attributes_differ(made_at, head):
+            (admin / "index").unlink()  # Files that did not change may still be written differently.
+            for name in self._git("ls-tree", "-r", "-z", "--name-only", made_at).fields:
+                if not (path / name).is_dir() or (path / name).is_symlink():
+                    (path / name).unlink(missing_ok=True)
+        target = ("--no-track", "-c", branch, head) if new else ("--ignore-other-worktrees", branch)
+        # Forced and cleaned, in case a tool that walks the whole project has written into it.
+        self._git(*NO_HOOKS, "switch", "-q", "-f", "--no-recurse-submodules", *target, at=path)
+        self._git("clean", "-q", "-ffdx", at=path)
+        for name in ("locked", "ORIG_HEAD", "logs/HEAD"):
+            (admin / name).unlink(missing_ok=True)
+        self._worktrees.finish(path, head)
+
+    def _attributes_differ(self, one: str, other: str) -> bool:
+        files = (":(glob)**/.gitattributes",)
+        return bool(self._git("diff-tree", "-r", "--name-only", one, other, "--", *files).text)

@@ -1,0 +1,1 @@
+"""Spares, the trash, and what else Covey keeps on the disk."""
