@@ -30,4 +30,8 @@ class InTheWay(CoveyError):
 
 
 class Rejected(CoveyError):
-    """One of the user's git hooks refused a commit."""
+    """A commit was refused for something that its author can put right."""
+
+
+class Unsettled(CoveyError):
+    """A move of the base is half done, and stays on record until it can be finished."""

@@ -96,6 +96,8 @@ class Task(Record, frozen=True, kw_only=True):
     """Covey made the branch, so `remove` may delete it."""
     in_place: bool = False
     """It works in the main checkout, and has no branch of its own."""
+    adopted: bool = False
+    """Its worktree was there before it."""
     includes: tuple[Included, ...] = ()
     host: str | None = None
     """The id of the task, in another repository, that includes this one."""
@@ -127,6 +129,11 @@ class Task(Record, frozen=True, kw_only=True):
     """The (head, base) for which it was last asked whether the work has reached the base."""
     unlanded: str | None = None
     """The last head that was seen to hold work which the base lacked."""
+
+    @property
+    def borrowed(self) -> bool:
+        """Its checkout is not Covey's to remove."""
+        return self.in_place or self.adopted
 
     @property
     def phase(self) -> Phase:

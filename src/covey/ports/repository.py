@@ -84,6 +84,9 @@ class History(Protocol):
     def with_markers(self, commit: str, paths: Collection[str]) -> list[str]:
         """Those of `paths` that hold conflict markers."""
 
+    def dangling_links(self, base: str, head: str) -> list[str]:
+        """Pointers to nested repositories that `head` adds and its .gitmodules does not list."""
+
     def set_refs(self, refs: Mapping[str, str | None]) -> None:
         """Point or, with None, delete refs, all or none."""
 
@@ -180,5 +183,5 @@ class Base(Protocol):
         Raises InTheWay, and changes nothing, if that would touch a person's edits.
         """
 
-    def retreat(self, branch: str, old: str, new: str) -> None:
-        """Take the files of an `advance` that was cut short back out of the checkout."""
+    def resume(self, branch: str, old: str, new: str) -> None:
+        """Finish an `advance` that was cut short, if it had got as far as the checkout's files."""

@@ -46,7 +46,7 @@ def test_a_task_fails_when_its_fix_rounds_are_spent_and_can_be_retried(project):
     project.add("a")
     assert "after 2 fix rounds" in project.covey("go", "--land", code=1).stdout
     assert len(project.calls("a")) == 3
-    assert (project.home / "runs").read_text() == "run\n"
+    assert (project.home / "runs").read_text() == "run\nrun\n"  # Its head and the base, once each.
     project.script("a", "rm BAD", phase="fix")
     project.covey("task", "retry", "a")
     project.covey("go", "--land")
@@ -85,7 +85,9 @@ def test_a_conflict_goes_back_to_an_author_and_markers_left_behind_are_red(proje
     for name in "ab":
         project.script(name, f"sed -i.bak s/two/{name}/ a.txt; rm a.txt.bak")
         resolve = "printf 'one\\nboth\\nthree\\n' >a.txt"
-        project.script(name, f"[ -e $HOME/lazy ] && {resolve}; touch $HOME/lazy", phase="fix")
+        project.script(
+            name, f"[ -e $HOME/lazy ] && {resolve}; git add .; touch $HOME/lazy", phase="fix"
+        )
         project.add(name)
     project.covey("go", "--land")
     assert project.git("show", "main:a.txt") == "one\nboth\nthree"
@@ -205,3 +207,52 @@ def test_a_terminal_gets_live_progress_in_which_an_agents_words_stay_text(projec
     (project.home / "on").touch()
     assert "1 ready" in terminal.shows("[exit 0]")
     assert "\033" not in project.covey("logs", "a").stdout
+
+
+def test_a_conflict_that_nobody_resolved_is_not_settled_for_one_side(project):
+    project.commit({"logo.png": b"\0first"})
+    project.script("a", "printf '\\0mine' >logo.png")
+    project.add("a")
+    project.covey("go")
+    project.commit({"logo.png": b"\0theirs"})
+    assert "logo.png is not resolved" in project.covey("go", "--land", code=1).stdout
+    assert project.git("show", "main:logo.png") == "\0theirs"
+
+
+def test_land_in_advance_does_not_cover_work_that_was_left_for_review(project):
+    project.covey("go", "Risky")
+    project.covey("go", "Typo", "--land")
+    assert project.stages() == {"covey/risky": "ready", "covey/typo": "landed"}
+
+
+def test_a_persons_uncommitted_files_are_not_committed_with_a_headless_task(project):
+    project.git("worktree", "add", "-q", "-b", "mine", "../mine")
+    project.write({"notes.txt": "private"}, at=project.root / "mine")
+    project.add("mine")
+    assert "notes.txt" in project.covey("go", "--land", code=1).stdout
+    project.covey("remove", "mine")
+    assert project.git("status", "--porcelain", at=project.root / "mine") == "?? notes.txt"
+
+
+def test_a_nested_repository_does_not_land_as_a_pointer(project):
+    project.script("a", "git init -q lib; git -C lib commit -q --allow-empty -m x")
+    project.add("a")
+    assert "lib is a git repository of its own" in project.covey("go", "--land", code=1).stdout
+
+
+def test_removing_a_need_before_it_lands_holds_what_needs_it(project):
+    project.add("a")
+    project.add("b", "--needs", "a")
+    project.covey("remove", "a")
+    assert project.stages() == {"b": "held"}
+
+
+def test_no_fix_round_is_spent_on_a_failure_that_the_base_shares(project):
+    project.configure(gates={"test": "pytets"})
+    project.add("a")
+    assert "as it does on main" in project.covey("go", code=1).stdout
+    assert len(project.calls("a")) == 1
+    project.configure(gates={"test": "true"})
+    project.covey("task", "retry", "a")
+    project.covey("go")
+    assert len(project.calls("a")) == 1

@@ -173,3 +173,29 @@ def test_landing_survives_being_killed_at_each_step(project):
         project.covey("land", "a")
         assert project.git("rev-list", "--count", "--merges", "main") == str(step)
     assert step > 6
+
+
+def with_smudge(project, command):
+    project.commit({".gitattributes": "z.* filter=odd\n"})
+    project.branch("b", {"a.txt": "new", "m.txt": "new", "z.txt": "new"})
+    for key, value in (("smudge", command), ("clean", "cat"), ("required", "true")):
+        project.git("config", f"filter.odd.{key}", value)
+
+
+def test_a_filter_that_fails_leaves_the_main_checkout_as_it_was(project):
+    with_smudge(project, f'[ "$PWD" != "{project.path}" ] && cat')
+    project.covey("land", "b", code=1)
+    assert project.git("status", "--porcelain") == "" and "z.txt" not in project.files()
+
+
+def test_a_landing_killed_while_it_writes_files_is_finished_and_later_edits_stay(project):
+    wait = f"touch $HOME/writing; {wait_for_file(project.home / 'on')}"
+    with_smudge(project, f'if [ "$PWD" = "{project.path}" ]; then {wait}; fi; cat')
+    landing = project.spawn("land", "b")
+    until((project.home / "writing").exists)
+    landing.kill()
+    project.write({"a.txt": "edited since"})
+    status = project.spawn("status")
+    (project.home / "on").touch()
+    assert status.wait(60) == 0
+    assert project.git("status", "--porcelain") == " M a.txt" and "z.txt" in project.files()

@@ -46,6 +46,9 @@ WORK = {
     "hidden untracked": hide_by_config,
     "assume-unchanged": hide_by_flag("--assume-unchanged"),
     "skip-worktree": hide_by_flag("--skip-worktree"),
+    "odd names": lambda project, worktree: project.write(
+        {"Icon\r": "", 'a"\n\\b': "x"}, at=worktree
+    ),
     "staged only": stage_only,
     "detached": commit_detached,
     "filtered": edit_under_a_filter,
@@ -132,3 +135,33 @@ def test_nothing_is_lost_when_it_is_killed_at_each_step(project, command):
         assert contents(worktree) == before
         assert project.git("branch", "--show-current", at=worktree) == "a"
     assert step > 3
+
+
+def test_a_worktree_on_a_branch_with_no_commit_can_be_removed_and_restored(project):
+    worktree = project.start("a")
+    project.git("switch", "-q", "--orphan", "pages", at=worktree)
+    project.write({"index.html": "x"}, at=worktree)
+    project.covey("remove", "a", "--force")
+    project.covey("restore", "a")
+    assert project.git("status", "-sb", at=worktree) == "## No commits yet on pages\n?? index.html"
+
+
+@pytest.mark.parametrize("work", [None, "edit", "commit"])
+def test_submodules_are_usable_and_work_in_them_is_kept(project, work):
+    project.git("clone", "-q", ".", "../lib")
+    project.git("submodule", "-q", "add", project.root / "lib", "lib")
+    project.git("commit", "-qm", "Add lib")
+    worktree = project.start("a")
+    assert (worktree / "lib/a.txt").exists()
+    if work is None:
+        project.covey("remove", "a")
+        return
+    project.write({"a.txt": "work"}, at=worktree / "lib")
+    if work == "commit":
+        project.git("commit", "-qam", "Work", at=worktree / "lib")
+        project.git("commit", "-qam", "Move lib", at=worktree)
+        project.covey("land", "a")
+    project.covey("remove", "a", code=1)
+    assert "only the trash holds lib/" in project.covey("remove", "a", "--force").stdout
+    project.covey("restore", "a")
+    assert project.git("diff", "--stat", "origin/HEAD", at=worktree / "lib").startswith(" a.txt")

@@ -1,16 +1,18 @@
 """Merging without a checkout, and moving the base without harm to the one that has it out."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from covey.adapters.git.command import Git, GitError, admin_dir
-from covey.core.errors import InTheWay
+from covey.core.errors import InTheWay, Unsettled
 from covey.core.text import listed
 from covey.ports.repository import Checkout, Merged, Work, Worktrees
 
+_PATIENCE_SECONDS = 5
 _UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 
 
@@ -42,20 +44,28 @@ class GitBase:
                 self._refuse_if_edited(at, old, new)
                 self._switch_files(at, old, new)
         if locked and self._tip(branch) == old:
-            self.retreat(branch, old, new)
-            raise InTheWay(
-                f"git did not move {branch}", "check the disk and the repository's hooks"
-            )
+            self.resume(branch, old, new)
         return locked
 
-    def retreat(self, branch: str, old: str, new: str) -> None:
+    def resume(self, branch: str, old: str, new: str) -> None:
         checkout = self._checkout_of(branch)
-        if checkout is None or checkout.rebasing:
+        if checkout is None or checkout.rebasing or not (changes := self._changes(old, new)):
             return
-        # Only if the index took the move: otherwise what differs from `old` is a person's.
+        lock = admin_dir(checkout.path) / "index.lock"
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while lock.exists() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        if lock.exists():
+            raise Unsettled(
+                f"a landing on {branch} was interrupted, and git still holds {lock}",
+                "wait for that git to end, or delete the file if none runs",
+            )
         behind = self._git("diff-index", "--cached", "--name-only", "-z", new, at=checkout.path)
-        if not set(behind.fields) & set(self._changes(old, new)):
-            self._switch_files(checkout.path, new, old)
+        if changes.keys().isdisjoint(behind.fields):
+            try:
+                self._git("update-ref", "-m", "covey: land", f"refs/heads/{branch}", new, old)
+            except GitError as error:
+                raise Unsettled(f"cannot finish a landing on {branch}: {error.cause}") from None
 
     @cached_property
     def _signs(self) -> bool:
@@ -111,9 +121,21 @@ class GitBase:
             self._git("update-index", "-q", "--ignore-submodules", "--refresh", at=at, ok=(0, 1))
             self._git("read-tree", "-m", "-u", "--no-recurse-submodules", old, new, at=at)
         except GitError as error:
+            self._put_back(at, old, new)
             raise InTheWay(
                 f"cannot update {at}: {error.cause}", "settle that, then land again"
             ) from None
+
+    def _put_back(self, at: Path, old: str, new: str) -> None:
+        """After read-tree failed half way. A file that is neither side's is a person's, and stays."""
+        for path, status in self._changes(old, new).items():
+            file = at / path
+            if file.is_file() and not file.is_symlink():
+                held = self._git("hash-object", "--", path, at=at, ok=(0, 128)).text
+                if held == self._git("rev-parse", f"{new}:{path}", ok=(0, 128)).text:
+                    file.unlink()
+            if status != "A" and not os.path.lexists(file):
+                self._git("checkout-index", "-q", "--", path, at=at, ok=(0, 1, 128))
 
     def _changes(self, old: str, new: str) -> dict[str, str]:
         fields = self._git(

@@ -1,6 +1,7 @@
 """The one place that runs git."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Collection, Iterable, Mapping
@@ -45,6 +46,12 @@ class Answer(NamedTuple):
 
 def nul_joined(paths: Iterable[str]) -> str:
     return "".join(f"{path}\0" for path in paths)
+
+
+def quoted_lines(paths: Iterable[str]) -> str:
+    """For the commands that have no `-z`."""
+    octal = (re.sub(r'[\x00-\x1f"\\]', lambda found: f"\\{ord(found[0]):03o}", p) for p in paths)
+    return "".join(f'"{path}"\n' for path in octal)
 
 
 class Git:

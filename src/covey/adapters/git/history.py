@@ -105,6 +105,24 @@ class GitHistory:
         )
         return [name.removeprefix(f"{commit}:") for name in found.fields]
 
+    def dangling_links(self, base: str, head: str) -> list[str]:
+        raw = (
+            "diff",
+            "--raw",
+            "-z",
+            "--no-renames",
+            "--ignore-submodules=none",
+            "--diff-filter=AT",
+        )
+        fields = self._git(*raw, f"{base}...{head}", "--").fields
+        changes = zip(fields[::2], fields[1::2], strict=True)
+        links = [path for about, path in changes if about.split()[1] == "160000"]
+        if not links:
+            return []
+        paths = ("config", "-z", f"--blob={head}:.gitmodules", "--get-regexp", r"\.path$")
+        listed = {entry.partition("\n")[2] for entry in self._git(*paths, ok=(0, 1, 128)).fields}
+        return [link for link in links if link not in listed]
+
     def set_refs(self, refs: Mapping[str, str | None]) -> None:
         orders = (
             f"update {ref} {new}\n" if new else f"delete {ref}\n" for ref, new in refs.items()

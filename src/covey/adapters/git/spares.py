@@ -19,7 +19,9 @@ class GitSpares:
 
     def fingerprint(self) -> str:
         settings = self._git("config", "-z", "--get-regexp", _SHAPING, ok=(0, 1)).text
-        files = (self._place.common_dir / "info" / name for name in ("attributes", "sparse-checkout"))
+        files = (
+            self._place.common_dir / "info" / name for name in ("attributes", "sparse-checkout")
+        )
         return digest(settings, *(os.fsdecode(f.read_bytes()) if f.exists() else "" for f in files))
 
     def size(self, commit: str) -> tuple[int, int]:
@@ -28,7 +30,9 @@ class GitSpares:
         return len(entries), sum(-(-int(size) // 4096) * 4096 for size in sizes if size != "-")
 
     def make(self, path: Path, commit: str) -> None:
-        self._worktrees.register("--detach", "--lock", "--reason", "a spare of Covey's", path, commit)
+        self._worktrees.register(
+            "--detach", "--lock", "--reason", "a spare of Covey's", path, commit
+        )
         self._git(*NO_HOOKS, "reset", "-q", "--hard", "--no-recurse-submodules", at=path)
 
     def settle(self, paths: list[Path]) -> None:
@@ -37,12 +41,16 @@ class GitSpares:
         for path in paths:
             self._git("update-index", "-q", "--force-write-index", "--refresh", at=path, ok=(0, 1))
 
-    def claim(self, spare: Path, made_at: str, path: Path, branch: str, head: str, *, new: bool) -> None:
+    def claim(
+        self, spare: Path, made_at: str, path: Path, branch: str, head: str, *, new: bool
+    ) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._worktrees.move(spare, path, rename_admin=True)
         admin = admin_dir(path)
         if head != made_at and self._attributes_differ(made_at, head):
-            (admin / "index").unlink()  # Files that did not change may still be written differently.
+            (
+                admin / "index"
+            ).unlink()  # Files that did not change may still be written differently.
             for name in self._git("ls-tree", "-r", "-z", "--name-only", made_at).fields:
                 if not (path / name).is_dir() or (path / name).is_symlink():
                     (path / name).unlink(missing_ok=True)

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from covey.adapters.git.command import NO_HOOKS, Git, admin_dir, nul_joined
+from covey.adapters.git.command import NO_HOOKS, Git, admin_dir, nul_joined, quoted_lines
 from covey.core.errors import CoveyError, Rejected
 from covey.core.text import listed
 from covey.core.verdict import digest
@@ -56,13 +56,18 @@ class GitWork:
         if not self._git("--literal-pathspecs", "ls-files", "--", name, at=path).text:
             return False
         self._git("update-index", "--skip-worktree", "--", name, at=path)
-        record = _hidden_record(path, name)
-        record.parent.mkdir(exist_ok=True)
-        record.write_text(digest(os.fsdecode((path / name).read_bytes())))
+        _note(path, "hidden", name)
         return True
 
     def position(self, path: Path) -> tuple[str, str | None]:
-        head, ref = self._git("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", at=path).lines
+        answer = self._git(
+            "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", at=path, ok=(0, 128)
+        )
+        if answer.status:  # Its branch has no commit, so an empty one stands in.
+            head = self._commit(self._git("mktree").text, "Covey snapshot: no commit yet")
+            ref = self._git("symbolic-ref", "HEAD", at=path).text
+        else:
+            head, ref = answer.lines
         return head, None if ref == "HEAD" else ref.removeprefix("refs/heads/")
 
     def snapshot(self, path: Path) -> str:
@@ -90,8 +95,15 @@ class GitWork:
         self._git(*NO_HOOKS, "read-tree", "--reset", f"{snapshot}^2", at=path)
 
     def commit_all(self, path: Path, message: str) -> None:
-        self._git("add", "-A", "--sparse", at=path)
         merging = (admin_dir(path) / "MERGE_HEAD").exists()
+        # Adding a file that nobody touched would settle its conflict for one side, unseen.
+        conflicts = self._conflicts(path) if merging else []
+        if untouched := [name for name in conflicts if _is_as_noted(path, "conflict", name)]:
+            raise Rejected(
+                f"the conflict in {listed(untouched)} is not resolved",
+                "Edit each file; or, to keep one as it is, `git add` or `git rm` it.",
+            )
+        self._git("add", "-A", "--sparse", at=path)
         if (
             merging
             or self._git("diff-index", "--quiet", "--cached", "HEAD", at=path, ok=(0, 1)).status
@@ -106,7 +118,7 @@ class GitWork:
         answer = self._git("rebase", "-q", *plain, onto, at=path, ok=(0, 1, 128), attended=True)
         if not answer.status:
             return None
-        conflicts = self._git("diff", "--name-only", "--diff-filter=U", "-z", at=path).fields
+        conflicts = self._conflicts(path)
         self.abort_rebase(path)
         return f"it conflicts in {listed(conflicts)}" if conflicts else answer.errors.strip()
 
@@ -130,6 +142,11 @@ class GitWork:
                     f"cannot merge the base in {path}: {files or answer.errors.strip()} in the way",
                     "commit or move them, then `covey task retry` it",
                 )
+            for name in self._conflicts(path):
+                _note(path, "conflict", name)
+        return self._conflicts(path)
+
+    def _conflicts(self, path: Path) -> list[str]:
         return self._git("diff", "--name-only", "--diff-filter=U", "-z", at=path).fields
 
     def _holds_work(self, path: Path) -> bool:
@@ -168,11 +185,11 @@ class GitWork:
         changed = [
             (mode, blob, name)
             for mode, blob, name in self._changed_files(head, files)
-            if "\n" not in name and (path / name).is_file()
+            if (path / name).is_file()
         ]
         if not changed:
             return files
-        paths = "".join(f"./{name}\n" for _, _, name in changed)
+        paths = quoted_lines(name for _, _, name in changed)
         hashing = ("hash-object", "-w", "--no-filters", "--stdin-paths")
         blobs = self._git(*hashing, at=path, stdin=paths).lines
         altered = [
@@ -197,15 +214,22 @@ class GitWork:
         return self._git("commit-tree", tree, *links, "-m", message, env=_IDENTITY).text
 
 
-def _hidden_record(path: Path, name: str) -> Path:
-    return admin_dir(path) / "covey-hidden" / digest(name)
+def _note(path: Path, why: str, name: str) -> None:
+    """Remember what a file holds now, beside the worktree's index."""
+    record = admin_dir(path) / f"covey-{why}" / digest(name)
+    record.parent.mkdir(exist_ok=True)
+    record.write_text(_content(path / name))
+
+
+def _is_as_noted(path: Path, why: str, name: str) -> bool:
+    record = admin_dir(path) / f"covey-{why}" / digest(name)
+    return record.exists() and record.read_text() == _content(path / name)
+
+
+def _content(file: Path) -> str:
+    return digest(os.fsdecode(file.read_bytes())) if file.is_file() else ""
 
 
 def _may_be_edited(path: Path, name: str) -> bool:
     """Of a skip-worktree file: not if a sparse checkout left it out, or it is as Covey wrote it."""
-    if not os.path.lexists(path / name):
-        return False
-    record = _hidden_record(path, name)
-    if not (record.exists() and (path / name).is_file()):
-        return True
-    return record.read_text() != digest(os.fsdecode((path / name).read_bytes()))
+    return os.path.lexists(path / name) and not _is_as_noted(path, "hidden", name)

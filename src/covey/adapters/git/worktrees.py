@@ -84,7 +84,7 @@ class GitWorktrees:
     def to_trash(self, path: Path, trash: Path) -> None:
         trash.parent.mkdir(parents=True, exist_ok=True)
         if self.is_sound(path) and not trash.exists():
-            self._git(*NO_HOOKS, "update-ref", "--no-deref", "HEAD", "HEAD", at=path)
+            self._git(*NO_HOOKS, "update-ref", "--no-deref", "HEAD", "HEAD", at=path, ok=(0, 128))
             # Locked, so that no `git worktree prune` takes its index while it moves.
             (admin_dir(path) / "locked").write_text("in Covey's trash; see `covey restore`\n")
         self.move(path, trash)

@@ -9,8 +9,8 @@ from covey.app.context import Context
 from covey.app.drive.effects import perform
 from covey.app.setup.trust import require_trust
 from covey.app.tasks.create import add_prompts
-from covey.app.tasks.sync import sync
 from covey.app.tasks.includes import repo_settings
+from covey.app.tasks.sync import sync
 from covey.app.tidy.upkeep import schedule_upkeep
 from covey.app.workers.pause import is_paused, resume
 from covey.core.drive import Effect, Land, State, decide, unfinished
@@ -53,7 +53,9 @@ def go(
     ctx.history.check_identity()
     sync(ctx)
     resume(ctx)
-    loop = _Loop(ctx, 1 if repo_settings(ctx).singleton else jobs or ctx.config.go.jobs, land, watcher)
+    loop = _Loop(
+        ctx, 1 if repo_settings(ctx).singleton else jobs or ctx.config.go.jobs, land, watcher
+    )
     report = loop.run(lambda: add_prompts(ctx, prompts, agent))
     if not report.interrupted:
         schedule_upkeep(ctx)
@@ -82,7 +84,7 @@ class _Loop:
             own = add()
             found = _open(ctx.store.tasks()) if self._driving or not own else own
             self._watched = {task.id for task in found}
-            self._approved = set(self._watched)
+            self._approved = {task.id for task in own or found}
             while self._step(pool):
                 # The driver rings when it ends, but not when it is killed.
                 listener.wait(None if self._driving else 0.5)

@@ -10,6 +10,7 @@ from covey.app.tasks.ownership import honour_requests, own, refuse_if_at_work
 from covey.app.tasks.sync import follow_branch
 from covey.app.tasks.worktree import sound_worktree
 from covey.core.errors import CoveyError
+from covey.core.failures import same_failure
 from covey.core.rounds import passed, sent_back
 from covey.core.stages import Stage, Trigger
 from covey.core.task import Task, moved
@@ -60,12 +61,17 @@ def check_owned(ctx: Context, task: Task) -> Checked:
     head, rounds = head_with_work(ctx, task), ctx.config.go.fix_rounds
     if task.stage not in (Stage.APPROVED, Stage.CHECKING):
         task = ctx.store.save(moved(task, Trigger.CHECK))
-    if problem := conflict_markers(ctx, task, head):
-        feedback = render("fix", problem=problem, details="Keep the intent of both sides.")
+    if problem := flaw(ctx, task, head):
+        feedback = render("fix", problem=problem, details="")
         return Checked(ctx.store.save(sent_back(task, problem, feedback, rounds)), head, [], False)
     subject = Subject(head, ctx.base_head(), [task.name])
     verdicts = run_gates(ctx, subject, honour_requests(ctx, task.name))
-    if red := first_red(verdicts):
+    if (red := first_red(verdicts)) and task.headless and _base_shares(ctx, task, red):
+        reason = f"{red.summary}, as it does on {ctx.base}"
+        task = moved(
+            task, Trigger.FAIL, f"{reason}\nrepair that, then `covey task retry {task.name}`"
+        )
+    elif red:
         feedback = render("fix", problem=red.summary, details=red.output)
         task = sent_back(task, red.summary, feedback, rounds)
     elif task.stage is Stage.CHECKING:
@@ -73,6 +79,17 @@ def check_owned(ctx: Context, task: Task) -> Checked:
     return Checked(ctx.store.save(task), head, verdicts, red is None)
 
 
-def conflict_markers(ctx: Context, task: Task, head: str) -> str | None:
-    marked = ctx.history.with_markers(head, task.conflicted)
-    return f"conflict markers are left in {listed(marked)}" if marked else None
+def _base_shares(ctx: Context, task: Task, red: Verdict) -> bool:
+    """Then a fix round would be paid for nothing."""
+    base = ctx.base_head()
+    theirs = first_red(run_gates(ctx, Subject(base, base), honour_requests(ctx, task.name)))
+    return theirs is not None and same_failure(red, theirs)
+
+
+def flaw(ctx: Context, task: Task, head: str) -> str | None:
+    """What is wrong with a head whatever the gates say."""
+    if marked := ctx.history.with_markers(head, task.conflicted):
+        return f"conflict markers are left in {listed(marked)}"
+    if links := ctx.history.dangling_links(ctx.base_head(), head):
+        return f"{listed(links)} is a git repository of its own, so only a pointer to it would land"
+    return None

@@ -1,12 +1,13 @@
 """A person's yes to one head, given now or in advance."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from covey.app.context import Context
-from covey.app.gates.check import conflict_markers, head_with_work
+from covey.app.gates.check import flaw, head_with_work
 from covey.app.tasks.ownership import own, refuse_if_at_work
 from covey.app.tasks.sync import follow_branch
 from covey.app.tasks.worktree import sound_worktree
@@ -19,8 +20,14 @@ from covey.core.text import listed, nearest
 
 
 def protected_paths(ctx: Context, base: str, head: str) -> list[str]:
-    changed = ctx.history.changed_paths(base, head)
-    return protected(changed, ctx.config, ctx.history.setting("core.hooksPath"))
+    def scripts(commit: str, path: str) -> object:
+        try:
+            return json.loads(ctx.history.read(commit, path) or "{}").get("scripts")
+        except (ValueError, AttributeError):
+            return commit
+
+    changed, hooks = ctx.history.changed_paths(base, head), ctx.history.setting("core.hooksPath")
+    return protected(changed, ctx.config, hooks, lambda p: scripts(base, p) != scripts(head, p))
 
 
 def approve(ctx: Context, name: str, *, seen: str | None = None, commit: bool = False) -> Task:
@@ -33,8 +40,8 @@ def approve(ctx: Context, name: str, *, seen: str | None = None, commit: bool = 
         head = head_with_work(ctx, task)
         if seen not in (None, head):
             raise CoveyError(f"{name} has new commits", f"look again with `covey diff {name}`")
-        if problem := conflict_markers(ctx, task, head):
-            raise CoveyError(f"{name}: {problem}", "resolve them and commit")
+        if problem := flaw(ctx, task, head):
+            raise CoveyError(f"{name}: {problem}", "put that right and commit")
         return _approved(ctx, task, head, by="person")
 
 

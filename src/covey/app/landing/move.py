@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from covey.app.context import Context
 from covey.app.tasks.ownership import own_name
-from covey.core.errors import CoveyError
+from covey.core.errors import InTheWay, Unsettled
 from covey.core.landing import Entry, Move
 from covey.core.rounds import with_new_head
 from covey.core.stages import Stage, Trigger
@@ -17,7 +17,7 @@ def move_base(ctx: Context, move: Move) -> bool:
     names = ", ".join(entry.branch for entry in move.entries)
     try:
         ctx.merger.advance(move.base, move.old, move.new, f"covey: land {names}"[:200])
-    except CoveyError:
+    except InTheWay:
         ctx.store.moves.delete("move")
         raise
     return _settle(ctx, move)
@@ -27,14 +27,17 @@ def repair(ctx: Context) -> None:
     """Finish or undo a move whose command was killed."""
     for move in ctx.store.moves.all():
         if ctx.history.head(move.base) == move.old:
-            ctx.merger.retreat(move.base, move.old, move.new)
+            ctx.merger.resume(move.base, move.old, move.new)
         _settle(ctx, move)
 
 
 def repair_if_free(ctx: Context) -> None:
     with ctx.folder.lock("queue").hold(wait=False) as taken:
-        if taken:
-            repair(ctx)
+        try:
+            if taken:
+                repair(ctx)
+        except Unsettled as error:
+            ctx.notify(str(error))
 
 
 def mark_landed(ctx: Context, entry: Entry) -> None:

@@ -83,6 +83,8 @@ def add_prompts(ctx: Context, prompts: Sequence[str], agent: str | None) -> list
     agent = choose_agent(ctx, agent, headless=True)
     for prompt in prompts:
         check_prompt_for(ctx, agent, prompt, headless=True)
+        if ctx.store.find(prompt) is not None:
+            raise UsageError(f"{prompt} is a task, not a prompt", "a bare `covey go` runs it")
     user = ctx.env.get("USER") or ctx.env.get("LOGNAME") or "user"
     prefix = ctx.config.branch_prefix.replace("{username}", folder_slug(user))
     branches = set(ctx.history.heads())

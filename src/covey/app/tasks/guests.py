@@ -12,7 +12,9 @@ from covey.core.task import Task
 
 
 def included_contexts(ctx: Context, task: Task) -> Iterator[Context]:
-    return (ctx.other(Path(each.repository)) for each in task.includes if Path(each.repository).is_dir())
+    return (
+        ctx.other(Path(each.repository)) for each in task.includes if Path(each.repository).is_dir()
+    )
 
 
 def guests(ctx: Context, task: Task) -> Iterator[tuple[Context, Task]]:

@@ -44,7 +44,10 @@ def ensure_workplace(ctx: Context, task: Task, undo: ExitStack) -> Task:
     if not task.includes:
         return task
     includes = tuple(_ensure_guest(ctx, task, each, undo) for each in task.includes)
-    places = [(ctx, task.worktree), *((ctx.other(Path(i.repository)), i.worktree) for i in includes)]
+    places = [
+        (ctx, task.worktree),
+        *((ctx.other(Path(i.repository)), i.worktree) for i in includes),
+    ]
     moves = {str(owner.place.home): str(path) for owner, path in places}
     for owner, path in places:
         _rewrite_paths(owner, Path(str(path)), moves)

@@ -60,7 +60,7 @@ def finish_restoring(ctx: Context, task: Task, removal: Removal) -> Task:
         ctx.history.set_refs({f"refs/heads/{task.name}": removal.head})
     if task.worktree is not None and removal.trashed:
         ctx.worktrees.from_trash(ctx.trash / removal.id, Path(task.worktree), removal.checked_out)
-    elif task.worktree is not None and not task.in_place:
+    elif task.worktree is not None and not task.borrowed:
         ctx.worktrees.discard(Path(task.worktree))
         ctx.worktrees.create(Path(task.worktree), task.name, start=None)
         if removal.snapshot is not None:

@@ -33,7 +33,9 @@ def _mend(ctx: Context, old: Path, new: Path) -> None:
             if task is not None and task.worktree is not None:
                 ctx.worktrees.relink(Path(now_at(task.worktree)))
                 includes = tuple(
-                    replace(each, repository=now_at(each.repository), worktree=now_at(each.worktree))
+                    replace(
+                        each, repository=now_at(each.repository), worktree=now_at(each.worktree)
+                    )
                     for each in task.includes
                     if each.worktree is not None
                 )

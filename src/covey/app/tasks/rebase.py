@@ -36,7 +36,11 @@ def rebase_onto_base(ctx: Context, task: Task) -> tuple[Task, str | None]:
 def undo_rebase(ctx: Context, task: Task) -> Task:
     assert task.rebased is not None
     (old, new), path = task.rebased, sound_worktree(ctx, task)
-    if path is None or ctx.work.position(path) != (new, task.name) or edits_of(ctx, task, path).changed:
+    if (
+        path is None
+        or ctx.work.position(path) != (new, task.name)
+        or edits_of(ctx, task, path).changed
+    ):
         raise CoveyError(
             f"{task.name} has newer work than its rebase, so that is not undone",
             f"`git branch {task.name}-before {old[:12]}` gives you the branch as it was",

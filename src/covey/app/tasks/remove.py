@@ -10,14 +10,14 @@ from msgspec.structs import replace
 from covey.app.context import Context
 from covey.app.tasks.guests import guests
 from covey.app.tasks.intents import finish_removal
-from covey.app.tasks.ownership import own, refuse_if_at_work
+from covey.app.tasks.ownership import own, own_name, refuse_if_at_work
 from covey.app.tasks.refs import removal_refs, snapshot_ref
 from covey.app.tasks.sync import was_squashed
 from covey.app.tasks.worktree import edits_of, sound_worktree
 from covey.app.workers.stop import end_worker
 from covey.core.errors import CoveyError
-from covey.core.stages import Stage
-from covey.core.task import Removal, Removing, Task
+from covey.core.stages import Stage, Trigger
+from covey.core.task import Removal, Removing, Task, moved
 from covey.core.text import count, escaped, listed
 from covey.ports.repository import Edits
 from covey.store.folder import new_id
@@ -38,6 +38,8 @@ def remove(ctx: Context, name: str, *, force: bool) -> Removal:
     with own(ctx, name, demand=True) as task:
         contents = None if force else refuse_if_unlanded(ctx, task)
         task = end_worker(ctx, task)
+        if task.stage is not Stage.LANDED:
+            _hold_dependants(ctx, task)
         for other, guest in guests(ctx, task):
             remove(other, guest.name, force=True)
         removal = _save_work(ctx, task, contents or _contents(ctx, task))
@@ -45,10 +47,10 @@ def remove(ctx: Context, name: str, *, force: bool) -> Removal:
             ctx.store.removals.put(removal.id, removal)
             task = ctx.store.save(replace(task, intent=Removing(removal=removal.id)))
         finish_removal(ctx, task, removal)
-        if task.includes and task.worktree is not None:
-            with suppress(OSError):
-                Path(task.worktree).parent.rmdir()
-        return removal
+    if task.includes and task.worktree is not None:
+        with suppress(OSError):
+            Path(task.worktree).parent.rmdir()
+    return removal
 
 
 def refuse_if_unlanded(ctx: Context, task: Task) -> _Contents | None:
@@ -84,10 +86,20 @@ def refuse_if_unlanded(ctx: Context, task: Task) -> _Contents | None:
     return contents
 
 
+def _hold_dependants(ctx: Context, task: Task) -> None:
+    """Or they would start without the work that they need."""
+    for name in [each.name for each in ctx.store.tasks() if task.name in each.needs]:
+        with own_name(ctx, name, demand=True) as other:
+            if other is not None and other.stage is Stage.QUEUED:
+                reason = f"it needs {task.name}, which was removed before it landed"
+                ctx.store.save(moved(other, Trigger.HOLD, reason))
+
+
 def _contents(ctx: Context, task: Task) -> _Contents | None:
-    """None if there is no worktree to remove. The main checkout never is one."""
-    path = None if task.in_place else sound_worktree(ctx, task)
-    return path and _Contents(path, *ctx.work.position(path), edits_of(ctx, task, path))
+    """None if there is no worktree to remove."""
+    if task.borrowed or (path := sound_worktree(ctx, task)) is None:
+        return None
+    return _Contents(path, *ctx.work.position(path), edits_of(ctx, task, path))
 
 
 def _save_work(ctx: Context, task: Task, contents: _Contents | None) -> Removal:

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from covey.app.context import Context
-from covey.app.tasks.intents import finish_restoring
 from covey.app.tasks.guests import included_contexts
+from covey.app.tasks.intents import finish_restoring
 from covey.app.tasks.ownership import own, own_name
 from covey.app.tasks.rebase import undo_rebase
 from covey.app.tasks.worktree import claim_path
@@ -36,19 +36,23 @@ def restore(ctx: Context, which: str) -> Task:
             removal = replace(removal, trashed=False)
         if removal.ignored and not removal.trashed:
             ctx.notify(f"{name}: the trash no longer holds {listed(removal.ignored)}")
-        task = replace(removal.task, intent=Restoring(removal=removal.id), provisioned=False, rebased=None)
+        task = replace(
+            removal.task, intent=Restoring(removal=removal.id), provisioned=False, rebased=None
+        )
         if not removal.trashed:
             task = replace(task, setup_key=None)
         if task.headless and task.stage in WORKING | {Stage.CHECKING}:
             task = moved(task, Trigger.HOLD, f"restored; `covey task retry {name}` goes on")
         with ctx.store.transaction():
-            if task.worktree is not None and not task.in_place:
+            if task.worktree is not None and not task.borrowed:
                 task = replace(task, worktree=str(claim_path(ctx, task)))
             ctx.store.removals.put(removal.id, removal)
             ctx.store.save(task)
         task = finish_restoring(ctx, task, removal)
     for other in included_contexts(ctx, task):
-        for guest in [each for each in other.store.removals.all() if each.task.host == task.id][-1:]:
+        for guest in [each for each in other.store.removals.all() if each.task.host == task.id][
+            -1:
+        ]:
             restore(other, guest.id)
     return task
 
@@ -65,7 +69,7 @@ def _last_removal(ctx: Context, name: str) -> Removal:
 def _refuse_if_branch_moved(ctx: Context, removal: Removal) -> None:
     name = removal.task.name
     aside = f"move it aside with `git branch -m {name} {name}-new`, then restore again"
-    if removal.head is None:
+    if removal.head is None or removal.task.borrowed:
         return
     if ctx.history.head(name) not in (None, removal.head):
         raise CoveyError(f"the branch {name} has changed since the task was removed", aside)

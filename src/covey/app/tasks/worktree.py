@@ -19,6 +19,7 @@ from covey.app.tidy import spares
 from covey.core.errors import CoveyError
 from covey.core.names import first_free, folder_slug
 from covey.core.task import Making, Task
+from covey.core.text import listed
 from covey.ports.repository import Edits
 
 EXCLUDED = ("/.covey/worktrees/",)
@@ -62,7 +63,9 @@ def save_snapshot(ctx: Context, task: Task) -> None:
 @cache
 def remote_branches(ctx: Context) -> dict[str, RemoteBranch]:
     """By the name that each would have here. Of several remotes, origin wins."""
-    refs = sorted(ctx.history.heads("refs/remotes/").items(), key=lambda r: r[0].startswith("origin/"))
+    refs = sorted(
+        ctx.history.heads("refs/remotes/").items(), key=lambda r: r[0].startswith("origin/")
+    )
     found = {ref.partition("/")[2]: RemoteBranch(ref, head) for ref, head in refs}
     return {name: branch for name, branch in found.items() if name != "HEAD"}
 
@@ -98,8 +101,14 @@ def _adopt(ctx: Context, task: Task, head: str) -> Task | None:
                 f"switch that to {ctx.base}, or work right there with `covey start --in-place`",
             )
         if ctx.worktrees.is_sound(checkout.path):
-            adopted = replace(task, worktree=str(checkout.path), start=task.start or head)
-            return ctx.store.save(adopted, "adopted")
+            if task.headless and (changed := ctx.work.edits(checkout.path).changed):
+                raise CoveyError(
+                    f"{checkout.path} has {task.name} out, with changes to {listed(changed)}",
+                    f"commit or move them, then `covey task retry {task.name}`",
+                )
+            ctx.notify(f"{task.name} works in the worktree that it has already, {checkout.path}")
+            task = replace(task, worktree=str(checkout.path), start=task.start or head)
+            return ctx.store.save(replace(task, adopted=True), "adopted")
         if not checkout.path.exists():
             ctx.worktrees.discard(checkout.path)
     return None
@@ -114,13 +123,14 @@ def _make(ctx: Context, task: Task, head: str | None, undo: ExitStack) -> Task:
         path = claim_path(ctx, task)
         spare = spares.take_spare(ctx, stock)
         new_branch = head is None and task.start is None
-        making = Making(path=str(path), new_branch=new_branch, spare=spare and spare.id)
+        making = Making(path=str(path), new_branch=new_branch, spare=spare.id if spare else None)
         task = replace(
             task,
             intent=making,
             worktree=str(path),
             start=task.start or commit,
             own_branch=task.own_branch or head is None,
+            adopted=False,
             provisioned=False,
             setup_key=None,
         )
@@ -139,7 +149,7 @@ def _make(ctx: Context, task: Task, head: str | None, undo: ExitStack) -> Task:
 
 
 def _start_point(ctx: Context, task: Task, snapshot: str | None) -> str:
-    """Where its last snapshot was taken, else at a remote's branch of its name, else at the base."""
+    """Where its last snapshot was taken, else a remote's branch of its name, else the base."""
     if snapshot is not None and (head := ctx.history.resolve(f"{snapshot}^")):
         return head
     remote = remote_branches(ctx).get(task.name)

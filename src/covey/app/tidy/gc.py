@@ -80,7 +80,7 @@ def disk_size(path: Path) -> int:
 
 def _holdings(ctx: Context, *, now: bool) -> Iterator[tuple[str, str, Path, Fate]]:
     for task in ctx.store.tasks():
-        if not task.in_place and (path := sound_worktree(ctx, task)):
+        if not task.borrowed and (path := sound_worktree(ctx, task)):
             done = _is_done_with(ctx, task)
             yield "task", task.name, path, ("delete" if now else "trash") if done else "keep"
     for removal in ctx.store.removals.all():
@@ -88,7 +88,12 @@ def _holdings(ctx: Context, *, now: bool) -> Iterator[tuple[str, str, Path, Fate
         yield "trash", removal.task.name, ctx.trash / removal.id, "delete" if due else "keep"
     keep = spares.usable_spares(ctx)[: 0 if now else _spares_to_keep(ctx)]
     for spare in ctx.store.spares.all():
-        yield "spare", spare.id, spares.path_of(ctx, spare.id), "keep" if spare in keep else "delete"
+        yield (
+            "spare",
+            spare.id,
+            spares.path_of(ctx, spare.id),
+            "keep" if spare in keep else "delete",
+        )
     yield "gates", "checkouts", ctx.folder.gates, "delete" if now else "keep"
     yield "logs", "of all tasks", ctx.folder.jobs, "keep"
 

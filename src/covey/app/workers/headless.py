@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from covey.app.context import Context
 from covey.app.prompts import render
 from covey.app.shell import tail
+from covey.app.tasks.guests import guests
+from covey.app.tasks.includes import ensure_workplace
 from covey.app.tasks.ownership import honour_requests
 from covey.app.tasks.worktree import save_snapshot
-from covey.app.tasks.includes import ensure_workplace
-from covey.app.tasks.guests import guests
 from covey.app.workers.launch import launch
 from covey.app.workers.stop import end_worker, stop_worker
 from covey.app.workers.transcript import dialect_named, happenings

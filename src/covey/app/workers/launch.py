@@ -13,9 +13,9 @@ from covey.app.environment import environment_in
 from covey.app.prompts import render
 from covey.app.setup.agents import runnable_agent
 from covey.app.setup.trust import require_trust
-from covey.app.workers.stop import end_worker
 from covey.app.tasks.guests import guests
 from covey.app.workers.company import admitted
+from covey.app.workers.stop import end_worker
 from covey.core.errors import CoveyError
 from covey.core.includes import variable
 from covey.core.job import Command, Job

@@ -1,20 +1,14 @@
-from typing import BinaryIO
-
 import click
 
-from covey.app.workers import start as starting
 from covey.app.workers import pause as pausing
+from covey.app.workers import start as starting
 from covey.app.workers.company import live_surface
 from covey.app.workers.stop import is_driving, stop_all
 from covey.app.workers.stop import stop as stop_tasks
 from covey.core.errors import CoveyError, UsageError
 from covey.entry.cli.opening import (
-    agent_option,
     for_change,
     for_person,
-    prompt_file_option,
-    prompt_from,
-    prompt_option,
 )
 from covey.entry.cli.output import on_terminal, paint, say, successes
 

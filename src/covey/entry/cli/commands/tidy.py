@@ -2,10 +2,10 @@ import time
 
 import click
 
+from covey.app.context import Context
 from covey.app.parallel import each
 from covey.app.tasks.remove import remove as remove_task
 from covey.app.tasks.restore import restore as restore_task
-from covey.app.context import Context
 from covey.app.tidy import spares
 from covey.app.tidy.upkeep import schedule_upkeep
 from covey.app.tidy.upkeep import upkeep as keep_up
@@ -13,7 +13,16 @@ from covey.core.errors import CoveyError
 from covey.core.task import Removal
 from covey.core.text import count, listed
 from covey.entry.cli.opening import for_change, for_person
-from covey.entry.cli.output import ago, json_option, on_terminal, paint, say, show_json, show_table, successes
+from covey.entry.cli.output import (
+    ago,
+    json_option,
+    on_terminal,
+    paint,
+    say,
+    show_json,
+    show_table,
+    successes,
+)
 
 
 @click.command()
@@ -52,7 +61,9 @@ def _show_removals(ctx: Context, results: list[Removal | CoveyError]) -> None:
         if removal.ignored:
             kept_for = ctx.config.worktree.retention
             say(f"  only the trash holds {listed(removal.ignored)}, for {kept_for}")
-        if removal.head and not removal.deletes_branch:
+        if removal.task.adopted:
+            say(f"  {removal.task.worktree} was not made by Covey, and stays")
+        elif removal.head and not removal.deletes_branch:
             say("  the branch stays")
 
 
@@ -105,7 +116,9 @@ def warm(number: int | None) -> None:
 
 @click.command()
 @click.option("--dry-run", "-n", is_flag=True, help="Only show the sizes, and what would go.")
-@click.option("--now", is_flag=True, help="Also empty the trash, and drop spare and gate checkouts.")
+@click.option(
+    "--now", is_flag=True, help="Also empty the trash, and drop spare and gate checkouts."
+)
 @json_option
 def gc(dry_run: bool, now: bool, as_json: bool) -> None:
     """Show what Covey holds on the disk, and free what is done with.
