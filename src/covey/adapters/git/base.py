@@ -127,7 +127,7 @@ class GitBase:
             ) from None
 
     def _put_back(self, at: Path, old: str, new: str) -> None:
-        """After read-tree failed half way. A file that is neither side's is a person's, and stays."""
+        """After read-tree failed half way. A file that is neither side's stays as it is."""
         for path, status in self._changes(old, new).items():
             file = at / path
             if file.is_file() and not file.is_symlink():
