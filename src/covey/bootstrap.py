@@ -13,6 +13,7 @@ from covey.adapters.git.spares import GitSpares
 from covey.adapters.git.work import GitWork
 from covey.adapters.git.worktrees import GitWorktrees
 from covey.adapters.runner import LocalRunner
+from covey.adapters.sandbox import LocalSandbox
 from covey.adapters.tmux import Tmux
 from covey.app.context import Context
 from covey.store.folder import StateFolder
@@ -36,6 +37,7 @@ def open_context(cwd: Path, env: Mapping[str, str], notify: Callable[[str], None
         work=work,
         merger=GitBase(git, worktrees, work),
         spares=GitSpares(git, place, worktrees),
+        sandbox=LocalSandbox(git, place, folder, env),
         guard=GitGuard(git),
         terminal=Tmux(folder, place.name, env),
         runner=LocalRunner(folder),

@@ -11,6 +11,7 @@ import msgspec
 from covey.agents.dialect import Dialect
 from covey.core.config.values import Args
 from covey.core.launch import Extras, Launch
+from covey.core.task import Task
 from covey.core.transcript import Denied, Happening, Named, Outcome, Said, UsedTool
 
 _GIT = ("add", "commit", "diff", "log", "mv", "restore", "rm", "show", "status")
@@ -58,10 +59,11 @@ class Claude(Dialect):
             mode = () if launch.permissions else launch.agent.permission_args.get("auto", ())
         return Extras(args=(*mode, "--settings", json.dumps({"permissions": permissions})))
 
-    def knows(self, conversation: str, env: Mapping[str, str]) -> bool:
+    def conversation(self, task: Task, env: Mapping[str, str]) -> str | None:
         """It keeps no transcript of a session that never got a message."""
         home = Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME", ""), ".claude"))
-        return any(home.glob(f"projects/*/{conversation}.jsonl"))
+        found = any(home.glob(f"projects/*/{task.conversation.id}.jsonl"))
+        return task.conversation.id if found else None
 
     def read(self, line: str) -> Iterator[Happening]:
         try:

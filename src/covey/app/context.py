@@ -12,6 +12,7 @@ from covey.core.errors import UsageError
 from covey.ports.guard import Guard
 from covey.ports.repository import Base, History, Place, Work, Worktrees
 from covey.ports.runner import Runner
+from covey.ports.sandbox import Sandbox
 from covey.ports.spares import Spares
 from covey.ports.terminal import Terminal
 from covey.store.folder import StateFolder
@@ -33,6 +34,7 @@ class Context:
     work: Work
     merger: Base
     spares: Spares
+    sandbox: Sandbox
     guard: Guard
     terminal: Terminal
     runner: Runner

@@ -1,10 +1,14 @@
 """The arguments and the environment of a worker."""
 
+import json
+import re
 from collections.abc import Collection, Mapping
+from typing import BinaryIO, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from covey.core.config.agent import Agent
+from covey.core.config.agent import OPTIONS, Agent
 from covey.core.config.values import Args, Permissions
 from covey.core.errors import UsageError
 from covey.core.task import Task
@@ -28,25 +32,57 @@ GIT_MARKERS = frozenset(
 """What git sets for its hooks and aliases. Inherited, it would aim git at the wrong checkout."""
 
 
+Opening = Literal["new", "resume", "fork"]
+
+
 class Launch(Struct, frozen=True, kw_only=True):
     """The facts of one launch."""
 
+    id: str
     task: Task
     agent: Agent
+    env: dict[str, str]
     worktree: str
-    resume: bool
+    main: str
+    """The main checkout, or the folder of a bare repository."""
+    git_dir: str
+    """The one that all worktrees share."""
+    scratch: str
+    """A private folder of the task's, outside the repository."""
+    username: str
+    opening: Opening
     prompt: str | None
-    permissions: Permissions | None
-    folders: tuple[str, ...] = ()
+    instructions: str | None
+    folders: tuple[str, ...]
     """Others that it may work in."""
-    gate_commands: tuple[str, ...] = ()
+    permissions: Permissions | None
+    gate_commands: tuple[str, ...]
+    pre_trust: bool
+    """The user has trusted this repository, so the agent need not ask again."""
+    sandboxed: bool
 
 
 class Extras(Struct, frozen=True, kw_only=True):
     """What a dialect adds to a launch."""
 
     args: Args = ()
+    opening_args: Args | None = None
+    """In the place of the agent's args, resume_args or fork_args."""
+    last_args: Args = ()
     env: dict[str, str] = {}
+    files: dict[str, str] = {}
+    """For the worktree, by their paths in it."""
+    scratch_files: dict[str, str] = {}
+
+
+def decode_prompt(file: BinaryIO) -> str:
+    data = file.read(MAX_PROMPT_BYTES + 1)
+    if len(data) > MAX_PROMPT_BYTES:
+        raise UsageError(f"{file.name} is larger than 1 MiB", "name the file in a shorter prompt")
+    try:
+        return re.sub("\r\n?", "\n", data.decode("utf-8-sig")).strip("\n")
+    except UnicodeDecodeError:
+        raise UsageError(f"{file.name} is not UTF-8", "save it as UTF-8") from None
 
 
 def check_prompt(prompt: str) -> None:
@@ -83,12 +119,33 @@ def prompt_in_argv(agent: Agent, prompt: str, *, headless: bool) -> bool:
     return False
 
 
+def injected(launch: Launch, extras: Extras) -> tuple[Launch, Extras]:
+    """With the instructions delivered by the agent's mechanism, unless that is its dialect's."""
+    text = launch.instructions
+    match launch.agent.prompt_injection if text else "none":
+        case "append_system_prompt":
+            extras = replace(extras, args=(*extras.args, "--append-system-prompt", str(text)))
+        case "developer_instructions":
+            setting = f"developer_instructions={json.dumps(text, ensure_ascii=False)}"
+            extras = replace(extras, args=(*extras.args, "-c", setting))
+        case "cursor_rules":
+            rule = f"---\ndescription: Covey\nalwaysApply: true\n---\n{text}\n"
+            extras = replace(extras, files=extras.files | {".cursor/rules/covey.mdc": rule})
+        case "prompt" if launch.prompt is not None and launch.opening != "resume":
+            launch = replace(launch, prompt=f"{launch.prompt}\n\n{text}")
+    return launch, extras
+
+
 def argv(launch: Launch, extras: Extras) -> Args:
     task, agent = launch.task, launch.agent
     values = {
+        **dict.fromkeys(OPTIONS, ""),
+        **task.options,
         "agent_session_id": task.conversation.id,
+        "fork_source_agent_session_id": task.conversation.source or "",
         "session_id": task.id,
         "session_name": task.name,
+        "username": launch.username,
         "worktree_path": launch.worktree,
         "prompt": launch.prompt or "",
     }
@@ -96,19 +153,25 @@ def argv(launch: Launch, extras: Extras) -> Args:
     def filled(templates: Args | None) -> list[str]:
         return [fill(template, values) for template in templates or ()]
 
+    openings = {"new": agent.args, "resume": agent.resume_args, "fork": agent.fork_args}
+    groups = (group for group in agent.option_args if not group.when or values[group.when])
     takes_prompt = (
         launch.prompt is not None
         and not task.headless
         and prompt_in_argv(agent, launch.prompt, headless=False)
     )
+    # Flags go before the opening, which may be a subcommand.
     return (
         *agent.program,
         *filled(agent.headless_args if task.headless else None),
+        *filled(agent.non_interactive_args),
         *(agent.permission_args.get(launch.permissions, ()) if launch.permissions else ()),
+        *(arg for group in groups for arg in filled(group.args)),
         *(fill(arg, {"dir": folder}) for folder in launch.folders for arg in agent.add_dir_args),
         *extras.args,
-        *filled(agent.resume_args if launch.resume else agent.args),
+        *(filled(openings[launch.opening]) if extras.opening_args is None else extras.opening_args),
         *filled(agent.prompt_args if takes_prompt else None),
+        *extras.last_args,
     )
 
 

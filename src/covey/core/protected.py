@@ -9,7 +9,7 @@ from wcmatch import glob
 from covey.core.config.schema import Config
 
 ALWAYS = (
-    *(".covey/", ".gitmodules", "**/.gitattributes"),
+    *(".covey/", ".agents/skills/covey-*/", ".gitmodules", "**/.gitattributes"),
     *(".github/", ".gitlab-ci.yml", ".gitlab/", ".circleci/", ".buildkite/", ".ci/", ".forgejo/"),
     *(".gitea/", ".woodpecker/", ".woodpecker.yml", ".drone.yml", ".travis.yml", "Jenkinsfile"),
     *("azure-pipelines.yml", "bitbucket-pipelines.yml"),

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from covey.core.stages import Stage, Trigger, after
 from covey.core.text import printable
+from covey.core.usage import Usage
 
 Activity = Literal["starting", "working", "waiting", "idle", "limited", "stopped", "unknown"]
 Phase = Literal["build", "fix"]
@@ -24,6 +25,7 @@ class Worker(Record, frozen=True, kw_only=True):
     """The terminal server that shows it, once it has a pane."""
     head: str | None = None
     """The branch's head at launch."""
+    sandboxed: bool = False
 
 
 class Approval(Record, frozen=True, kw_only=True):
@@ -36,6 +38,10 @@ class Conversation(Record, frozen=True, kw_only=True):
     """Covey's choice, until an agent that names its own conversations reports one."""
     opened: bool = False
     """An agent was launched with it, so there may be something to resume."""
+    source: str | None = None
+    """The conversation that it is a fork of."""
+    counted: Usage = Usage()
+    """The running total that the agent last reported for it."""
 
 
 class Making(Record, frozen=True, kw_only=True, tag="making"):
@@ -69,6 +75,7 @@ Intent = Making | Removing | Restoring | Rebasing
 
 class Included(Record, frozen=True, kw_only=True):
     repository: str
+    seed: str | None = None
     worktree: str | None = None
 
 
@@ -84,6 +91,8 @@ class Task(Record, frozen=True, kw_only=True):
     reason: str | None = None
     prompt: str | None = None
     prompt_sent: bool = False
+    options: dict[str, str] = {}
+    """For its agent, such as the model."""
     needs: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     standing: bool = False
@@ -92,6 +101,8 @@ class Task(Record, frozen=True, kw_only=True):
     worktree: str | None = None
     start: str | None = None
     """The branch's head when it became a task."""
+    seed: str | None = None
+    """The snapshot that a fork starts from."""
     own_branch: bool = False
     """Covey made the branch, so `remove` may delete it."""
     in_place: bool = False
@@ -108,6 +119,8 @@ class Task(Record, frozen=True, kw_only=True):
     """Its ports, and what `on_create` printed. They may be secret."""
     provided: tuple[str, ...] = ()
     """The paths that provisioning made."""
+    planted: tuple[str, ...] = ()
+    """The files that Covey put there for its agent."""
     setup_key: str | None = None
     """What `setup` last ran for: the command and the lockfiles."""
     intent: Intent | None = None
@@ -166,6 +179,9 @@ class Run(Record, frozen=True, kw_only=True):
     title: str
     started: float
     agent: str | None = None
+    phase: str | None = None
+    model: str | None = None
+    usage: Usage = Usage()
     pane: bool = False
     """An interactive launch, whose output the terminal may have logged."""
 

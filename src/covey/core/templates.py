@@ -22,4 +22,4 @@ def check_variables(key: str, templates: Iterable[str], known: Collection[str]) 
 
 def fill(template: str, values: Mapping[str, str]) -> str:
     """One pass, so that a value is never read as a template."""
-    return _VARIABLE.sub(lambda found: found[1] or values[found[2]], template)
+    return _VARIABLE.sub(lambda found: found[1] or values.get(found[2], found[0]), template)

@@ -4,6 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from covey.core.text import one_line
+from covey.core.usage import Usage
+
 
 class Said(Struct, frozen=True):
     text: str
@@ -25,6 +28,13 @@ class Named(Struct, frozen=True):
     """The id by which the conversation can be resumed."""
 
     conversation: str
+    model: str | None = None
+
+
+class Spent(Struct, frozen=True):
+    usage: Usage
+    running_total: bool = False
+    """It counts the whole conversation, earlier launches too."""
 
 
 class Outcome(Struct, frozen=True):
@@ -32,4 +42,37 @@ class Outcome(Struct, frozen=True):
     detail: str = ""
 
 
-Happening = Said | UsedTool | Denied | Named | Outcome
+Happening = Said | UsedTool | Denied | Named | Spent | Outcome
+
+
+class Summary:
+    """What the happenings of one launch add up to."""
+
+    def __init__(self, counted: Usage) -> None:
+        self.conversation: str | None = None
+        self.model: str | None = None
+        self.outcome: Outcome | None = None
+        self.denials: list[Denied] = []
+        self.last_said = ""
+        self.running_total = counted
+        self._counted, self._steps = counted, Usage()
+
+    def take(self, happening: Happening) -> None:
+        match happening:
+            case Named():
+                self.conversation = happening.conversation or self.conversation
+                self.model = happening.model or self.model
+            case Outcome():
+                self.outcome = Outcome(happening.kind, one_line(happening.detail, 300))
+            case Denied():
+                self.denials.append(Denied(one_line(happening.tool), one_line(happening.detail)))
+            case Said() if happening.text.strip():
+                self.last_said = happening.text
+            case Spent(running_total=True) if happening.usage != Usage():
+                self.running_total = happening.usage
+            case Spent():
+                self._steps += happening.usage
+
+    @property
+    def usage(self) -> Usage:
+        return self._steps + self.running_total.since(self._counted)

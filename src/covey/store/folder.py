@@ -30,6 +30,7 @@ class StateFolder:
         self.bells = path / "bells"
         self.jobs = path / "jobs"
         self.launches = path / "launches"
+        self.scratch = path / "scratch"
         self.gates = path / "gates"
 
     @classmethod

@@ -1,6 +1,6 @@
 """`covey go`: read the store, decide, start effects, and sleep until something changes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import NamedTuple
@@ -33,18 +33,18 @@ Watcher = Callable[[Sequence[Task], Sequence[Event]], None]
 """Is given the run's tasks, and the events since its last call."""
 
 
-def go(
-    ctx: Context,
-    prompts: Sequence[str] = (),
-    *,
-    agent: str | None = None,
-    jobs: int | None = None,
-    land: bool = False,
-    watcher: Watcher = lambda tasks, events: None,
-) -> Report:
+class Orders(NamedTuple):
+    prompts: Sequence[str] = ()
+    agent: str | None = None
+    options: Mapping[str, str] = {}
+    jobs: int | None = None
+    land: bool = False
+
+
+def go(ctx: Context, orders: Orders, watcher: Watcher = lambda tasks, events: None) -> Report:
     """Drive every headless task; or, if another `go` does, add these prompts and follow them."""
     require_trust(ctx)
-    if land and not ctx.config.gates.test:
+    if orders.land and not ctx.config.gates.test:
         raise UsageError(
             "--land needs a test gate, since nobody looks at the work before it lands",
             'set one in .covey/config.toml: [gates] test = "make test"',
@@ -54,9 +54,12 @@ def go(
     sync(ctx)
     resume(ctx)
     loop = _Loop(
-        ctx, 1 if repo_settings(ctx).singleton else jobs or ctx.config.go.jobs, land, watcher
+        ctx,
+        1 if repo_settings(ctx).singleton else orders.jobs or ctx.config.go.jobs,
+        orders.land,
+        watcher,
     )
-    report = loop.run(lambda: add_prompts(ctx, prompts, agent))
+    report = loop.run(lambda: add_prompts(ctx, orders.prompts, orders.agent, orders.options))
     if not report.interrupted:
         schedule_upkeep(ctx)
     return report

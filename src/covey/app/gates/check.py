@@ -62,7 +62,7 @@ def check_owned(ctx: Context, task: Task) -> Checked:
     if task.stage not in (Stage.APPROVED, Stage.CHECKING):
         task = ctx.store.save(moved(task, Trigger.CHECK))
     if problem := flaw(ctx, task, head):
-        feedback = render("fix", problem=problem, details="")
+        feedback = render(ctx, "fix", problem=problem, details="")
         return Checked(ctx.store.save(sent_back(task, problem, feedback, rounds)), head, [], False)
     subject = Subject(head, ctx.base_head(), [task.name])
     verdicts = run_gates(ctx, subject, honour_requests(ctx, task.name))
@@ -72,7 +72,7 @@ def check_owned(ctx: Context, task: Task) -> Checked:
             task, Trigger.FAIL, f"{reason}\nrepair that, then `covey task retry {task.name}`"
         )
     elif red:
-        feedback = render("fix", problem=red.summary, details=red.output)
+        feedback = render(ctx, "fix", problem=red.summary, details=red.output)
         task = sent_back(task, red.summary, feedback, rounds)
     elif task.stage is Stage.CHECKING:
         task = passed(task, head)

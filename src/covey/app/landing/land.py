@@ -151,9 +151,11 @@ def _record(ctx: Context, entry: Entry, result: Result) -> None:
             ctx.store.save(replace(task, reason=result.reason), "waiting", reason=result.reason)
             return
         if result.kind == "conflict":
-            feedback = render("conflict", base=ctx.base)
+            feedback = render(ctx, "conflict", base=ctx.base)
         else:
             note = f"Covey has merged {ctx.base} into this worktree, so that you can see it fail."
-            feedback = render("fix", problem=result.reason, details=f"{result.output}\n\n{note}")
+            feedback = render(
+                ctx, "fix", problem=result.reason, details=f"{result.output}\n\n{note}"
+            )
         rounds = ctx.config.go.fix_rounds
         ctx.store.save(sent_back(task, result.reason, feedback, rounds, with_base=True))

@@ -9,7 +9,12 @@ from covey.agents.catalog import dialect_of
 from covey.app.context import Context
 from covey.core.config.agent import Agent
 from covey.core.errors import UsageError
+from covey.core.names import folder_slug
 from covey.core.text import listed, nearest
+
+
+def username(ctx: Context) -> str:
+    return folder_slug(ctx.env.get("USER") or ctx.env.get("LOGNAME") or "user")
 
 
 def program_path(ctx: Context, agent: Agent) -> str | None:
@@ -25,7 +30,7 @@ def installed_agents(ctx: Context, *, headless: bool = False) -> list[str]:
     return [
         name
         for name, agent in ctx.config.agents.items()
-        if program_path(ctx, agent) and (not headless or agent.headless_args is not None)
+        if program_path(ctx, agent) and (not headless or agent.runs_headless)
     ]
 
 
@@ -45,7 +50,7 @@ def runnable_agent(ctx: Context, name: str, *, headless: bool) -> Agent:
             f"agent {name} needs the program {agent.program[0]}, which was not found",
             "install it, or correct its `command`",
         )
-    if headless and agent.headless_args is None:
+    if headless and not agent.runs_headless:
         raise UsageError(
             f"agent {name} cannot run headless",
             f"set headless_args in [agents.{name}], or use it with `covey start`",

@@ -25,3 +25,8 @@ def trust(ctx: Context) -> None:
         keys = [change.key for change in untrusted(ctx)]
         ctx.store.trust.put("config", guarded(ctx.settings.repository))
         ctx.store.emit("trusted", settings=keys)
+
+
+def is_trusted(ctx: Context) -> bool:
+    """Whether the user has said so. A repository with no guarded setting was never asked about."""
+    return ctx.store.trust.get("config") is not None and not untrusted(ctx)

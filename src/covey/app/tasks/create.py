@@ -2,27 +2,34 @@
 
 import time
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from covey.app.context import Context
-from covey.app.setup.agents import choose_agent, runnable_agent
+from covey.app.setup.agents import choose_agent, runnable_agent, username
+from covey.app.setup.models import validate_model
 from covey.app.tasks.ownership import own_name
 from covey.core.errors import CoveyError, UsageError
 from covey.core.launch import check_prompt, prompt_in_argv
-from covey.core.names import check_branch, first_free, folder_slug, prompt_slug
+from covey.core.names import check_branch, first_free, prompt_slug
 from covey.core.task import Conversation, Task
+from covey.core.text import listed, nearest
 from covey.store.folder import new_id
 
+_NONE: Mapping[str, str] = {}
 
-def draft(name: str, agent: str, prompt: str | None, *, headless: bool) -> Task:
+
+def draft(
+    name: str, agent: str, prompt: str | None, *, headless: bool, options: Mapping[str, str] = _NONE
+) -> Task:
     return Task(
         id=new_id(),
         name=name,
         agent=agent,
         headless=headless,
         prompt=prompt,
+        options=dict(options),
         created=time.time(),
         conversation=Conversation(id=str(uuid.uuid4())),
     )
@@ -45,9 +52,22 @@ def check_names(ctx: Context, names: Sequence[str]) -> None:
             )
 
 
-def check_prompt_for(ctx: Context, agent: str, prompt: str, *, headless: bool) -> None:
-    check_prompt(prompt)
-    prompt_in_argv(runnable_agent(ctx, agent, headless=headless), prompt, headless=headless)
+def check_assignment(
+    ctx: Context, name: str, prompt: str | None, options: Mapping[str, str], *, headless: bool
+) -> None:
+    """Refuse what this agent could not be given."""
+    agent = runnable_agent(ctx, name, headless=headless)
+    if prompt is not None:
+        check_prompt(prompt)
+        prompt_in_argv(agent, prompt, headless=headless)
+    for key in options.keys() - agent.options:
+        raise UsageError(
+            f"agent {name} has no option {key}",
+            f"{nearest(key, agent.options)}it has {listed(sorted(agent.options)) or 'none'}; "
+            "`option_args` adds more",
+        )
+    if model := options.get("model"):
+        validate_model(ctx, name, model)
 
 
 def add_task(
@@ -56,12 +76,13 @@ def add_task(
     prompt: str,
     *,
     agent: str | None = None,
+    options: Mapping[str, str] = _NONE,
     needs: Sequence[str] = (),
     files: Sequence[str] = (),
 ) -> Task:
     """Queue work for `covey go`."""
     agent = choose_agent(ctx, agent, headless=True)
-    check_prompt_for(ctx, agent, prompt, headless=True)
+    check_assignment(ctx, agent, prompt, options, headless=True)
     check_names(ctx, [name])
     ctx.base_head()
     for need in needs:
@@ -72,21 +93,22 @@ def add_task(
     with own_name(ctx, name) as existing:
         if existing is not None:
             raise taken
-        task = draft(name, agent, prompt, headless=True)
+        task = draft(name, agent, prompt, headless=True, options=options)
         return ctx.store.save(replace(task, needs=tuple(needs), files=tuple(files), standing=True))
 
 
-def add_prompts(ctx: Context, prompts: Sequence[str], agent: str | None) -> list[Task]:
+def add_prompts(
+    ctx: Context, prompts: Sequence[str], agent: str | None, options: Mapping[str, str]
+) -> list[Task]:
     """Queue a task for each prompt, named after its first words. All or none."""
     if not prompts:
         return []
     agent = choose_agent(ctx, agent, headless=True)
     for prompt in prompts:
-        check_prompt_for(ctx, agent, prompt, headless=True)
+        check_assignment(ctx, agent, prompt, options, headless=True)
         if ctx.store.find(prompt) is not None:
             raise UsageError(f"{prompt} is a task, not a prompt", "a bare `covey go` runs it")
-    user = ctx.env.get("USER") or ctx.env.get("LOGNAME") or "user"
-    prefix = ctx.config.branch_prefix.replace("{username}", folder_slug(user))
+    prefix = ctx.config.branch_prefix.replace("{username}", username(ctx))
     branches = set(ctx.history.heads())
     if clash := _clash(f"{prefix}\0", branches):
         raise UsageError(
@@ -99,7 +121,7 @@ def add_prompts(ctx: Context, prompts: Sequence[str], agent: str | None) -> list
             name = first_free(prefix + prompt_slug(prompt), lambda n: bool(_clash(n, taken)))
             check_branch(name)
             taken.add(name)
-            tasks.append(ctx.store.save(draft(name, agent, prompt, headless=True)))
+            tasks.append(ctx.store.save(draft(name, agent, prompt, headless=True, options=options)))
         return tasks
 
 

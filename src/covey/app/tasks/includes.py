@@ -37,7 +37,7 @@ def ensure_workplace(ctx: Context, task: Task, undo: ExitStack) -> Task:
     """The task's worktree and those that it includes. What this makes, it puts on `undo`."""
     if task.in_place:
         return task
-    if task.worktree is None and task.host is None:
+    if task.worktree is None and task.host is None and task.seed is None:
         wanted = (Included(repository=str(path)) for path in configured_includes(ctx))
         task = replace(task, includes=tuple(wanted))
     task = ensure_worktree(ctx, task, undo)
@@ -65,7 +65,9 @@ def _ensure_guest(ctx: Context, task: Task, included: Included, undo: ExitStack)
         if guest is None:
             beside = Path(str(task.worktree)).with_name(repository.name)
             guest = draft(task.name, task.agent, None, headless=False)
-            guest = other.store.save(replace(guest, host=task.id, worktree=str(beside)))
+            guest = other.store.save(
+                replace(guest, host=task.id, seed=included.seed, worktree=str(beside))
+            )
             undo.callback(other.store.forget, guest, "abandoned")
         elif guest.host != task.id:
             raise CoveyError(

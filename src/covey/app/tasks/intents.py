@@ -4,6 +4,7 @@ A command and the repair after a crash run the same code, so every step here can
 """
 
 import os
+import shutil
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -52,6 +53,7 @@ def finish_removal(ctx: Context, task: Task, removal: Removal) -> None:
     if removal.deletes_branch and removal.head and ctx.history.head(task.name) == removal.head:
         gone.append(f"refs/heads/{task.name}")
     ctx.history.set_refs(dict.fromkeys(gone))
+    shutil.rmtree(ctx.folder.scratch / task.id, ignore_errors=True)
     ctx.store.forget(task, "removed", head=removal.head)
 
 

@@ -39,7 +39,7 @@ def sound_worktree(ctx: Context, task: Task) -> Path | None:
 def edits_of(ctx: Context, task: Task, path: Path) -> Edits:
     """Less what provisioning made, which can be made again."""
     edits = ctx.work.edits(path)
-    made = tuple(f"{name.rstrip('/')}/" for name in task.provided)
+    made = tuple(f"{name.rstrip('/')}/" for name in (*task.provided, *task.planted))
     ignored = tuple(name for name in edits.ignored if not f"{name.rstrip('/')}/".startswith(made))
     return edits._replace(ignored=ignored)
 
@@ -116,7 +116,7 @@ def _adopt(ctx: Context, task: Task, head: str) -> Task | None:
 
 def _make(ctx: Context, task: Task, head: str | None, undo: ExitStack) -> Task:
     ctx.worktrees.exclude(EXCLUDED)
-    snapshot = ctx.history.resolve(snapshot_ref(task)) if task.start else None
+    snapshot = ctx.history.resolve(snapshot_ref(task)) if task.start else task.seed
     commit = head or _start_point(ctx, task, snapshot)
     stock = spares.usable_spares(ctx)
     with ctx.store.transaction():
@@ -143,7 +143,9 @@ def _make(ctx: Context, task: Task, head: str | None, undo: ExitStack) -> Task:
         began = time.monotonic()
         ctx.worktrees.create(path, task.name, start=None if head else commit)
         ctx.store.facts.put("checkout seconds", f"{time.monotonic() - began:.2f}")
-    if snapshot is not None:
+    if snapshot is not None and new_branch:
+        ctx.work.apply(path, snapshot)
+    elif snapshot is not None:
         _bring_back(ctx, task, path, snapshot, commit)
     return ctx.store.save(replace(task, intent=None), "worktree", path=str(path))
 

@@ -7,32 +7,32 @@ from msgspec.structs import replace
 
 from covey.app.context import Context
 from covey.app.prompts import render
-from covey.app.shell import tail
 from covey.app.tasks.guests import guests
 from covey.app.tasks.includes import ensure_workplace
 from covey.app.tasks.ownership import honour_requests
 from covey.app.tasks.worktree import save_snapshot
+from covey.app.workers.follow import follow, record_usage
 from covey.app.workers.launch import launch
+from covey.app.workers.sandbox import collect_commits, commit_leftovers
 from covey.app.workers.stop import end_worker, stop_worker
-from covey.app.workers.transcript import dialect_named, happenings
+from covey.app.workers.transcript import dialect_named
 from covey.core.errors import CoveyError, Interrupted, Rejected
 from covey.core.job import Ending
 from covey.core.rounds import after_phase, sent_back
 from covey.core.stages import Stage, Trigger
-from covey.core.task import Conversation, Task, moved
+from covey.core.task import Task, moved
 from covey.core.text import escaped, one_line
-from covey.core.transcript import Denied, Named, Outcome
+from covey.core.transcript import Summary
 
 
 def run_phase(ctx: Context, task: Task) -> Task:
     """Adopts a job that an earlier `go` started, live or finished. The caller owns the task."""
-    ending = None
     if task.worker is not None and ctx.runner.known(task.worker.launch):
-        ending = _wait(ctx, task)
-    if ending is None or ending.kind == "lost":
-        task = _begin(ctx, task)
-        ending = _wait(ctx, task)
-    return _collect(ctx, task, ending)
+        task, summary, ending = _follow(ctx, task)
+        if ending.kind != "lost":
+            return _collect(ctx, task, summary)
+    task, summary, _ = _follow(ctx, _begin(ctx, task))
+    return _collect(ctx, task, summary)
 
 
 def _begin(ctx: Context, task: Task) -> Task:
@@ -51,52 +51,43 @@ def _begin(ctx: Context, task: Task) -> Task:
     return launch(ctx, task)
 
 
-def _wait(ctx: Context, task: Task) -> Ending:
+def _follow(ctx: Context, task: Task) -> tuple[Task, Summary, Ending]:
     assert task.worker is not None
-    try:
-        return ctx.runner.wait(task.worker.launch, honour_requests(ctx, task.name))
-    except Interrupted:
-        stop_worker(ctx, _read_output(ctx, task)[0])
-        raise
+    job, summary = task.worker.launch, Summary(task.conversation.counted)
 
-
-def _read_output(ctx: Context, task: Task) -> tuple[Task, Outcome | None, list[Denied]]:
-    assert task.worker is not None
-    conversation, outcome, denials = task.conversation.id, None, []
-    output = ctx.runner.output(task.worker.launch)
-    for happening in happenings(output, dialect_named(ctx, task.agent)):
-        match happening:
-            case Named():
-                conversation = happening.conversation
-            case Outcome():
-                outcome = happening
-            case Denied():
-                denials.append(Denied(happening.tool, one_line(happening.detail)))
-    opened = Conversation(id=conversation, opened=True)
-    return replace(task, conversation=opened, prompt_sent=True), outcome, denials
-
-
-def _collect(ctx: Context, task: Task, ending: Ending) -> Task:
-    """Until the last line the worker stays on record, so that after a crash this runs again."""
-    task, outcome, denials = _read_output(ctx, task)
-    worker = task.worker
-    assert worker is not None and task.worktree is not None
-    if not ending.ok and (outcome is None or outcome.kind == "done"):
-        files = (ctx.runner.errors(worker.launch), ctx.runner.output(worker.launch))
-        said = (
-            "" if ending.kind != "exited" else next(filter(None, (tail(f, 3) for f in files)), "")
+    def updated() -> Task:
+        record_usage(ctx, task.id, job, summary)
+        conversation = replace(
+            task.conversation,
+            id=summary.conversation or task.conversation.id,
+            opened=True,
+            counted=summary.running_total,
         )
-        outcome = Outcome("failed", f"it {ending}" + (f": {said}" if said else ""))
-    outcome = Outcome(outcome.kind, one_line(outcome.detail, 300)) if outcome else Outcome("done")
-    task = replace(task, worker=None)
+        return replace(task, conversation=conversation, prompt_sent=True)
+
+    try:
+        dialect = dialect_named(ctx, task.agent)
+        ending = follow(ctx, job, dialect, summary, honour_requests(ctx, task.name))
+    except Interrupted:
+        stop_worker(ctx, updated())
+        raise
+    return updated(), summary, ending
+
+
+def _collect(ctx: Context, task: Task, summary: Summary) -> Task:
+    """Until the last line the worker stays on record, so that after a crash this runs again."""
+    worker, outcome, denials = task.worker, summary.outcome, summary.denials
+    assert worker is not None and outcome is not None
+    collect_commits(ctx, task)
     try:
         if outcome.kind == "done":
-            _commit_leftovers(ctx, task, Path(task.worktree or ""))
+            _commit_what_is_left(ctx, task, Path(task.worktree or ""))
     except Rejected as error:
-        feedback = render("fix", problem=error.cause, details=error.remedy[-12_000:])
+        feedback = render(ctx, "fix", problem=error.cause, details=error.remedy[-12_000:])
         task = sent_back(task, error.cause, feedback, ctx.config.go.fix_rounds)
     else:
         task = after_phase(task, outcome, denials, changed=_has_changed(ctx, task, worker.head))
+    task = replace(task, worker=None)
     if task.stage is not Stage.CHECKING:
         save_snapshot(ctx, task)
     with ctx.store.transaction():
@@ -105,7 +96,7 @@ def _collect(ctx: Context, task: Task, ending: Ending) -> Task:
         return ctx.store.save(task, "phase-ended", outcome=outcome.kind)
 
 
-def _commit_leftovers(ctx: Context, task: Task, path: Path) -> None:
+def _commit_what_is_left(ctx: Context, task: Task, path: Path) -> None:
     if (branch := ctx.work.position(path)[1]) != task.name:
         raise CoveyError(
             f"{task.agent} left its worktree on {branch or 'a detached HEAD'}",
@@ -114,9 +105,9 @@ def _commit_leftovers(ctx: Context, task: Task, path: Path) -> None:
     first_line = (task.prompt or "").strip().partition("\n")[0].lstrip("# ")
     subject = one_line(first_line, 72) or task.name
     message = subject if task.phase == "build" else one_line(f"Fix: {subject}", 72)
-    ctx.work.commit_all(path, message)
+    commit_leftovers(ctx, task, message)
     for other, guest in guests(ctx, task):
-        other.work.commit_all(Path(str(guest.worktree)), message)
+        commit_leftovers(other, replace(guest, worker=task.worker), message)
 
 
 def _has_changed(ctx: Context, task: Task, head_at_launch: str | None) -> bool:

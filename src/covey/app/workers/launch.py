@@ -1,25 +1,27 @@
-"""The one way in which an agent is started: for a new task, a recovery or a headless phase."""
+"""The one way in which an agent is started: new, recovered, forked, or for a headless phase."""
 
 import os
 import time
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from covey.agents.catalog import dialect_of
 from covey.app.context import Context
-from covey.app.environment import environment_in
 from covey.app.prompts import render
-from covey.app.setup.agents import runnable_agent
-from covey.app.setup.trust import require_trust
-from covey.app.tasks.guests import guests
+from covey.app.setup.agents import runnable_agent, username
+from covey.app.setup.trust import is_trusted, require_trust
 from covey.app.workers.company import admitted
+from covey.app.workers.environment import worker_environment
+from covey.app.workers.instructions import instructions_for, put_files
+from covey.app.workers.sandbox import confined, is_sandboxed
 from covey.app.workers.stop import end_worker
+from covey.core.config.agent import Agent
 from covey.core.errors import CoveyError
-from covey.core.includes import variable
 from covey.core.job import Command, Job
-from covey.core.launch import Launch, argv, prompt_in_argv
+from covey.core.launch import Launch, Opening, argv, injected, prompt_in_argv
 from covey.core.task import Conversation, Run, Task, Worker
 from covey.store.folder import new_id
 
@@ -34,47 +36,75 @@ def launch(ctx: Context, task: Task) -> Task:
         )
     task = end_worker(ctx, task)
     with admitted(ctx, task):
-        return _launch(ctx, task)
+        return _start(ctx, _facts(ctx, task))
 
 
-def _launch(ctx: Context, task: Task) -> Task:
-    assert task.worktree is not None
+def _facts(ctx: Context, task: Task) -> Launch:
     agent = runnable_agent(ctx, task.agent, headless=task.headless)
-    dialect = dialect_of(agent)
-    env = environment_in(ctx, Path(task.worktree)) | task.variables | agent.env
-    if ctx.config.supervisor.strict_branch_guard:
-        for owner, each in [(ctx, task), *guests(ctx, task)]:
-            path = Path(str(each.worktree))
-            branch = ctx.work.position(path)[1] or ctx.base if each.in_place else each.name
-            env |= owner.guard.variables(path, branch, owner.base, env)
-
-    resumable = task.conversation.opened and agent.resume_args is not None
-    resume = resumable and dialect.knows(task.conversation.id, env)
-    if task.conversation.opened and not resumable:
-        task = replace(task, conversation=Conversation(id=str(uuid.uuid4())))
-    prompt = _headless_prompt(task, resume) if task.headless else task.prompt
-    if not task.headless and task.prompt_sent and resume == resumable:
-        prompt = None
-    facts = Launch(
+    env = worker_environment(ctx, task, agent)
+    task, opening = _opening(task, agent, env)
+    launch = new_id()
+    return Launch(
+        id=launch,
         task=task,
         agent=agent,
+        env=env | {"COVEY_TOKEN": os.urandom(32).hex()},
         worktree=str(task.worktree),
-        resume=resume,
-        prompt=prompt,
+        main=str(ctx.place.home),
+        git_dir=str(ctx.place.common_dir),
+        scratch=str(ctx.folder.scratch / task.id),
+        username=username(ctx),
+        opening=opening,
+        prompt=_prompt(ctx, task, opening),
+        instructions=instructions_for(ctx, task, agent),
         folders=tuple(str(each.worktree) for each in task.includes),
         permissions=ctx.config.permissions,
         gate_commands=tuple(command for _, command in ctx.config.gates.commands),
+        pre_trust=agent.pre_trust_workspace and is_trusted(ctx),
+        sandboxed=is_sandboxed(ctx, agent),
     )
-    extras = dialect.extras(facts)
-    command = Command(
-        id=new_id(),
-        argv=argv(facts, extras),
-        cwd=facts.worktree,
-        env=env | extras.env | _own_variables(task),
-    )
-    in_argv = prompt is not None and prompt_in_argv(agent, prompt, headless=task.headless)
 
-    worker = Worker(launch=command.id, head=ctx.history.head(task.name) if task.headless else None)
+
+def _opening(task: Task, agent: Agent, env: Mapping[str, str]) -> tuple[Task, Opening]:
+    conversation = task.conversation
+    if conversation.opened and agent.resume_args is None:
+        return replace(task, conversation=Conversation(id=str(uuid.uuid4()))), "new"
+    if conversation.opened and (known := dialect_of(agent).conversation(task, env)):
+        return replace(task, conversation=replace(conversation, id=known)), "resume"
+    if conversation.opened and not task.headless:  # It never got as far as its prompt.
+        task = replace(task, prompt_sent=False)
+    return task, "fork" if conversation.source and agent.fork_args is not None else "new"
+
+
+def _prompt(ctx: Context, task: Task, opening: Opening) -> str | None:
+    if not task.headless:
+        return None if task.prompt_sent else task.prompt
+    prompt = task.prompt or ""
+    if task.feedback is None:
+        return render(ctx, "continue", prompt=prompt) if task.prompt_sent else prompt
+    if opening == "resume":
+        return task.feedback
+    return render(ctx, "recap", prompt=prompt, feedback=task.feedback)
+
+
+def _start(ctx: Context, facts: Launch) -> Task:
+    facts, extras = injected(facts, dialect_of(facts.agent).extras(facts))
+    task = put_files(ctx, facts.task, extras.files)
+    scratch = Path(facts.scratch)
+    scratch.mkdir(0o700, parents=True, exist_ok=True)
+    for name, text in extras.scratch_files.items():
+        (scratch / name).unlink(missing_ok=True)
+        (scratch / name).write_text(text, encoding="utf-8")
+    command = Command(
+        id=facts.id, argv=argv(facts, extras), cwd=facts.worktree, env=facts.env | extras.env
+    )
+    if facts.sandboxed:
+        command = confined(ctx, task, facts.agent, command, shared=[scratch])
+    prompt = facts.prompt
+    in_argv = prompt is not None and prompt_in_argv(facts.agent, prompt, headless=task.headless)
+
+    head = ctx.history.head(task.name) if task.headless else None
+    worker = Worker(launch=command.id, head=head, sandboxed=facts.sandboxed)
     with ctx.store.transaction():
         task = ctx.store.save(replace(task, worker=worker))
         ctx.store.runs.put(f"{task.id}/{command.id}", _run(task, command.id))
@@ -89,24 +119,7 @@ def _launch(ctx: Context, task: Task) -> Task:
         conversation=replace(task.conversation, opened=True),
         prompt_sent=task.headless or in_argv or prompt is None,
     )
-    return ctx.store.save(task, "launched", agent=task.agent, resumed=resume)
-
-
-def _headless_prompt(task: Task, resume: bool) -> str:
-    prompt = task.prompt or ""
-    if task.feedback is None:
-        return render("continue", prompt=prompt) if task.prompt_sent else prompt
-    return task.feedback if resume else render("recap", prompt=prompt, feedback=task.feedback)
-
-
-def _own_variables(task: Task) -> dict[str, str]:
-    return {
-        "COVEY_TASK": task.name,
-        "COVEY_PHASE": task.phase,
-        "COVEY_WORKTREE": task.worktree or "",
-        "COVEY_TOKEN": os.urandom(32).hex(),
-        **{variable(Path(each.repository)): str(each.worktree) for each in task.includes},
-    }
+    return ctx.store.save(task, "launched", agent=task.agent, opening=facts.opening)
 
 
 def _run(task: Task, launch: str) -> Run:
@@ -117,6 +130,7 @@ def _run(task: Task, launch: str) -> Run:
         title=phase if task.headless else f"{task.agent} in tmux",
         started=time.time(),
         agent=task.agent,
+        phase=task.phase,
         pane=not task.headless,
     )
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from covey.app.context import Context
 from covey.app.setup.agents import choose_agent
-from covey.app.tasks.create import check_names, check_prompt_for, draft
+from covey.app.tasks.create import check_assignment, check_names, draft
 from covey.app.tasks.includes import configured_includes, repo_settings
 from covey.app.tasks.worktree import claim_path, remote_branches, sound_worktree
 from covey.core.config.schema import Preset
@@ -22,6 +22,7 @@ class Wish(NamedTuple):
     name: str
     agent: str
     prompt: str | None = None
+    options: Mapping[str, str] = {}
     rebase: bool = False
     in_place: bool = False
 
@@ -50,7 +51,12 @@ def local_names(ctx: Context, names: Sequence[str]) -> list[str]:
 
 
 def plan_start(
-    ctx: Context, agents: Mapping[str, str | None], prompt: str | None, *, rebase: bool
+    ctx: Context,
+    agents: Mapping[str, str | None],
+    prompt: str | None,
+    options: Mapping[str, str],
+    *,
+    rebase: bool,
 ) -> list[Wish]:
     ctx.base_head()
     check_names(ctx, list(agents))
@@ -58,12 +64,18 @@ def plan_start(
     if repo_settings(ctx).singleton and len(agents) > 1:
         raise UsageError("this repository is a singleton: one worker at a time", "name one branch")
     return [
-        Wish(name, _agent_for(ctx, name, agent, prompt), prompt, rebase)
+        Wish(name, _agent_for(ctx, name, agent, prompt, options), prompt, options, rebase)
         for name, agent in agents.items()
     ]
 
 
-def plan_in_place(ctx: Context, name: str | None, agent: str | None, prompt: str | None) -> Wish:
+def plan_in_place(
+    ctx: Context,
+    name: str | None,
+    agent: str | None,
+    prompt: str | None,
+    options: Mapping[str, str],
+) -> Wish:
     """Such a task has no branch of its own, so its name is only a label."""
     if ctx.place.main is None:
         raise UsageError("a bare repository has no checkout to work in", "name a branch instead")
@@ -74,7 +86,7 @@ def plan_in_place(ctx: Context, name: str | None, agent: str | None, prompt: str
     if ctx.history.head(name) or (name in tasks and not tasks[name].in_place):
         raise UsageError(f"{name} is a branch, and --in-place takes only a label", "leave it out")
     check_names(ctx, [name])
-    return Wish(name, _agent_for(ctx, name, agent, prompt), prompt, in_place=True)
+    return Wish(name, _agent_for(ctx, name, agent, prompt, options), prompt, options, in_place=True)
 
 
 def preview(ctx: Context, wishes: Sequence[Wish]) -> list[Preview]:
@@ -101,13 +113,14 @@ def _branch_plan(ctx: Context, wish: Wish) -> str:
     return origin + (f", rebased onto {ctx.base}" if behind else "")
 
 
-def _agent_for(ctx: Context, name: str, agent: str | None, prompt: str | None) -> str:
+def _agent_for(
+    ctx: Context, name: str, agent: str | None, prompt: str | None, options: Mapping[str, str]
+) -> str:
     task = ctx.store.find(name)
     if task is not None and task.headless:
         raise CoveyError(
             f"{name} is a headless task", f"`covey go` runs it; `covey attach {name}` takes it over"
         )
     agent = choose_agent(ctx, agent or (task.agent if task else None), headless=False)
-    if prompt is not None:
-        check_prompt_for(ctx, agent, prompt, headless=False)
+    check_assignment(ctx, agent, prompt, options, headless=False)
     return agent

@@ -67,19 +67,23 @@ def take_over(ctx: Context, name: str) -> Task:
         if task.headless:
             task = replace(stop_worker(ctx, task), headless=False, feedback=None)
             task = ctx.store.save(moved(task, Trigger.REOPEN), "taken-over")
-        return _revive(ctx, task, undo, rebase=False).task
+        return revive(ctx, task, undo, rebase=False).task
 
 
 def _start(ctx: Context, wish: Wish) -> Started:
     with own_name(ctx, wish.name) as task, ExitStack() as undo:
         if task is None:
-            task = draft(wish.name, wish.agent, wish.prompt, headless=False)
+            task = draft(wish.name, wish.agent, wish.prompt, headless=False, options=wish.options)
             if wish.in_place:
                 task = replace(task, in_place=True, worktree=str(ctx.place.main))
             undo.callback(ctx.store.forget, ctx.store.save(task), "abandoned")
-        elif wish.agent != task.agent or wish.prompt not in (None, task.prompt):
+        elif (
+            wish.agent != task.agent
+            or wish.prompt not in (None, task.prompt)
+            or not wish.options.items() <= task.options.items()
+        ):
             task = _reassigned(ctx, task, wish)
-        return _revive(ctx, task, undo, rebase=wish.rebase)
+        return revive(ctx, task, undo, rebase=wish.rebase)
 
 
 def _reassigned(ctx: Context, task: Task, wish: Wish) -> Task:
@@ -90,13 +94,13 @@ def _reassigned(ctx: Context, task: Task, wish: Wish) -> Task:
         )
     if wish.agent != task.agent:
         fresh = draft(task.name, wish.agent, None, headless=False)
-        task = replace(task, agent=wish.agent, conversation=fresh.conversation)
+        task = replace(task, agent=wish.agent, conversation=fresh.conversation, options={})
     if wish.prompt is not None:
         task = replace(task, prompt=wish.prompt, prompt_sent=False)
-    return task
+    return replace(task, options={**task.options, **wish.options})
 
 
-def _revive(ctx: Context, task: Task, undo: ExitStack, *, rebase: bool) -> Started:
+def revive(ctx: Context, task: Task, undo: ExitStack, *, rebase: bool) -> Started:
     if live_surface(ctx, task) and sound_worktree(ctx, task):
         return Started(paste_prompt(ctx, task), "running")
     how: Literal["started", "recovered"] = "recovered" if task.conversation.opened else "started"

@@ -1,13 +1,11 @@
 """Reading what a headless agent wrote."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import BinaryIO
 
 from covey.agents.catalog import DIALECTS, dialect_of
 from covey.agents.dialect import Dialect
 from covey.app.context import Context
-from covey.core.transcript import Happening
 
 MAX_LINE_BYTES = 16 << 20
 
@@ -25,10 +23,3 @@ def lines(file: BinaryIO, *, ended: bool) -> Iterator[str]:
             file.seek(-len(line), 1)
             return
         yield line.decode(errors="replace").rstrip("\r\n")
-
-
-def happenings(path: Path, dialect: Dialect) -> Iterator[Happening]:
-    if path.exists():
-        with path.open("rb") as file:
-            for line in lines(file, ended=True):
-                yield from dialect.read(line)

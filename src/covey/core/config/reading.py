@@ -73,9 +73,26 @@ def combine(layers: Sequence[Layer]) -> Config:
 
 def _convert(layers: Sequence[Layer], only_agent: str | None = None) -> Config:
     values: Raw = reduce(merge, (layer.values for layer in layers), {})
+    if isinstance(agents := values.get("agents"), dict):
+        values["agents"] = {name: _extended(agents, [name]) for name in agents}
     if only_agent is not None:
         values["agents"] = {only_agent: values["agents"][only_agent]}
     return msgspec.convert(values, Config, dec_hook=lambda _, value: Duration.parse(value))
+
+
+def _extended(agents: Raw, chain: list[str]) -> Any:
+    """The last agent of `chain`, over all that it extends."""
+    own = agents[chain[-1]]
+    parent = own.get("extends") if isinstance(own, dict) else None
+    if not isinstance(parent, str):
+        return own
+    if parent in chain or not isinstance(agents.get(parent), dict):
+        problem = "leads in a circle" if parent in chain else "names no agent"
+        raise UsageError(
+            f'agents.{chain[-1]}: extends = "{parent}" {problem}',
+            f"{nearest(parent, agents.keys() - chain)}`covey agent list` shows them",
+        )
+    return merge(_extended(agents, [*chain, parent]) | {"display_name": None}, own)
 
 
 def _blame(layers: Sequence[Layer], message: str) -> UsageError:

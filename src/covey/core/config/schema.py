@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from covey.core.config.agent import Agent
+from covey.core.config.sandbox import Sandbox
 from covey.core.config.values import PLAIN, Duration, Natural, Permissions, Positive, Table, Text
 from covey.core.config.worktree import Worktree
 
@@ -75,6 +76,10 @@ class Supervisor(Table, frozen=True):
     strict_branch_guard: bool = True
 
 
+class AgentInfo(Table, frozen=True):
+    cache_ttl: Duration = Duration(3600)
+
+
 class Config(Table, frozen=True):
     default_agent: Annotated[Text | None, PLAIN] = None
     base_branch: Annotated[Text | None, PLAIN] = None
@@ -90,4 +95,7 @@ class Config(Table, frozen=True):
     worktree: Worktree = Worktree()
     gates: Gates = Gates()
     go: Annotated[Go, PLAIN] = Go()
+    sandbox: Sandbox = Sandbox()
+    agent_prompt: Annotated[str, PLAIN] = ""
+    agent_info: Annotated[AgentInfo, PLAIN] = AgentInfo()
     agents: dict[str, Agent] = {}

@@ -13,8 +13,12 @@ from covey.core.errors import CoveyError, Interrupted, UsageError
 from covey.entry.cli.output import show_error
 
 SECTIONS = {
-    "Set up": {"demo": "demo", "trust": "trust"},
-    "Interactive": {"start": "start", **dict.fromkeys(("attach", "pause", "stop"), "interactive")},
+    "Set up": {"demo": "demo", "trust": "trust", "agent": "agent"},
+    "Interactive": {
+        "start": "start",
+        "fork": "fork",
+        **dict.fromkeys(("attach", "pause", "stop"), "interactive"),
+    },
     "Unattended": {"task": "task", "go": "go"},
     "Watch": {"status": "status", "logs": "watch", "events": "watch"},
     "Land": {"diff": "watch", "check": "land", "approve": "land", "land": "land"},

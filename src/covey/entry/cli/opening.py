@@ -3,14 +3,12 @@
 import os
 import sys
 from pathlib import Path
-from typing import BinaryIO
 
 import click
 
 from covey.app.context import Context
 from covey.bootstrap import open_context
 from covey.core.errors import CoveyError, UsageError
-from covey.core.launch import MAX_PROMPT_BYTES
 from covey.core.text import escaped
 from covey.entry.cli.output import note, on_terminal, paint, say
 
@@ -58,7 +56,10 @@ def refuse_workers() -> None:
 def ask_for_trust(ctx: Context, *, yes: bool) -> bool:
     from covey.app.setup.trust import trust, untrusted
 
-    say(f"{ctx.settings.repository.origin} can run programs or widen access:")
+    if untrusted(ctx):
+        say(f"{ctx.settings.repository.origin} can run programs or widen access:")
+    else:
+        say(f"Agents will be told that you trust {ctx.place.home}, and load its own settings.")
     for change in untrusted(ctx):
         for sign, colour, value in (("-", "red", change.trusted), ("+", "green", change.now)):
             if value is not None:
@@ -67,24 +68,3 @@ def ask_for_trust(ctx: Context, *, yes: bool) -> bool:
         trust(ctx)
         return True
     return False
-
-
-def prompt_from(text: str | None, file: BinaryIO | None) -> str | None:
-    if file is None:
-        return text
-    if text is not None:
-        raise UsageError("--prompt and --prompt-file exclude each other", "give one of them")
-    data = file.read(MAX_PROMPT_BYTES + 1)
-    if len(data) > MAX_PROMPT_BYTES:
-        raise UsageError(f"{file.name} is larger than 1 MiB", "name the file in a shorter prompt")
-    try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n").strip("\n")
-    except UnicodeDecodeError:
-        raise UsageError(f"{file.name} is not UTF-8", "save it as UTF-8") from None
-
-
-prompt_option = click.option("--prompt", "-p", metavar="TEXT", help="What the agent should do.")
-prompt_file_option = click.option(
-    "--prompt-file", type=click.File("rb"), help="Read the prompt from a file; - is stdin."
-)
-agent_option = click.option("--agent", "-a", metavar="NAME", help="The agent to run.")

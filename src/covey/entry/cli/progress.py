@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
 from covey.app.context import Context
-from covey.app.drive.loop import Report, go
+from covey.app.drive.loop import Orders, Report, go
 from covey.app.queries.status import reason
 from covey.core.event import Event
 from covey.core.stages import Stage
@@ -20,9 +20,7 @@ from covey.entry.cli.wording import describe
 _SHOWN = {"stage", "waiting", "denied"}
 
 
-def drive_and_show(
-    ctx: Context, prompts: Sequence[str], *, agent: str | None, jobs: int | None, land: bool
-) -> Report:
+def drive_and_show(ctx: Context, orders: Orders) -> Report:
     began = time.monotonic()
 
     def on_signal(*_: object) -> None:
@@ -55,7 +53,7 @@ def drive_and_show(
                     clock = paint(_clock(time.monotonic() - began), dim=True)
                     write(clock, f"{event.task:{width}}", paint(f"{word:8}", colour), detail)
 
-        report = go(ctx, prompts, agent=agent, jobs=jobs, land=land, watcher=watcher)
+        report = go(ctx, orders, watcher)
     _summarise(ctx, report, time.monotonic() - began)
     return report
 

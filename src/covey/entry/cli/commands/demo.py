@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from covey.app import demo as sample
+from covey.app.drive.loop import Orders
 from covey.bootstrap import new_repository, open_context
 from covey.core.errors import UsageError
 from covey.entry.cli.opening import refuse_workers
@@ -44,7 +45,7 @@ def demo(agent: str | None, keep: Path | None) -> None:
         for name, prompt in sample.queue_tasks(ctx, agent).items():
             say(f"  {name:14}", paint(prompt, dim=True))
         say(paint("\n$ covey go --land\n", bold=True))
-        report = drive_and_show(ctx, (), agent=None, jobs=4, land=True)
+        report = drive_and_show(ctx, Orders(jobs=4, land=True))
         if report.interrupted:
             sys.exit(1)
 

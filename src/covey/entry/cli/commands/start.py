@@ -9,21 +9,14 @@ from covey.app.tasks.worktree import remote_branches
 from covey.app.workers import plan
 from covey.app.workers import start as starting
 from covey.core.errors import UsageError
-from covey.entry.cli.opening import (
-    agent_option,
-    for_change,
-    prompt_file_option,
-    prompt_from,
-    prompt_option,
-)
+from covey.entry.cli.assignment import assignment_options, options_from, prompt_from
+from covey.entry.cli.opening import for_change
 from covey.entry.cli.output import on_terminal, paint, say, show_table, successes
 
 
 @click.command()
 @click.argument("branches", nargs=-1, metavar="[BRANCH]...")
-@agent_option
-@prompt_option
-@prompt_file_option
+@assignment_options(prompt=True)
 @click.option("--preset", metavar="NAME", help="The branches and agent of [presets.NAME].")
 @click.option("--pick", is_flag=True, help="Choose branches and agents from lists.")
 @click.option("--in-place", is_flag=True, help="Work in the main checkout, with no worktree.")
@@ -35,6 +28,8 @@ def start(
     agent: str | None,
     prompt: str | None,
     prompt_file: BinaryIO | None,
+    model: str | None,
+    option: tuple[str, ...],
     preset: str | None,
     pick: bool,
     in_place: bool,
@@ -51,7 +46,7 @@ def start(
       covey start feat/login feat/search --agent claude
       covey start fix/dates --prompt "Accept ISO week dates"
     """
-    prompt = prompt_from(prompt, prompt_file)
+    prompt, options = prompt_from(prompt, prompt_file), options_from(model, option)
     ctx = for_change(trusted=not dry_run)
     if preset is not None:
         chosen = plan.preset_named(ctx, preset)
@@ -61,12 +56,14 @@ def start(
         raise UsageError("--in-place starts one worker", "give it one label, or none")
 
     if in_place:
-        wishes = [plan.plan_in_place(ctx, next(iter(branches), None), agent, prompt)]
-    elif branches or pick or agent or prompt or not (wishes := starting.recoverable(ctx)):
+        wishes = [plan.plan_in_place(ctx, next(iter(branches), None), agent, prompt, options)]
+    elif (
+        branches or pick or agent or prompt or options or not (wishes := starting.recoverable(ctx))
+    ):
         picking = pick or not branches
         names = plan.local_names(ctx, [*branches, *(_pick_branches(ctx) if picking else [])])
         agents = _agents(ctx, names, agent, picking=picking)
-        wishes = plan.plan_start(ctx, agents, prompt, rebase=not no_rebase)
+        wishes = plan.plan_start(ctx, agents, prompt, options, rebase=not no_rebase)
 
     if dry_run:
         show_table(("task", "agent", "branch", "worktree"), plan.preview(ctx, wishes))

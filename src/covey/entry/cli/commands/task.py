@@ -9,14 +9,9 @@ from covey.app.tasks.create import add_task
 from covey.app.tasks.sync import sync
 from covey.app.workers.stop import is_driving
 from covey.core.errors import UsageError
-from covey.entry.cli.opening import (
-    agent_option,
-    for_change,
-    for_report,
-    prompt_file_option,
-    prompt_from,
-    prompt_option,
-)
+from covey.core.usage import total
+from covey.entry.cli.assignment import assignment_options, options_from, prompt_from
+from covey.entry.cli.opening import for_change, for_report
 from covey.entry.cli.output import json_option, paint, say, show_json
 
 
@@ -27,9 +22,7 @@ def task() -> None:
 
 @task.command()
 @click.argument("branch")
-@prompt_option
-@prompt_file_option
-@agent_option
+@assignment_options(prompt=True)
 @click.option("--needs", multiple=True, metavar="TASK", help="Start only once TASK has landed.")
 @click.option(
     "--files",
@@ -41,6 +34,8 @@ def add(
     branch: str,
     prompt: str | None,
     prompt_file: BinaryIO | None,
+    model: str | None,
+    option: tuple[str, ...],
     agent: str | None,
     needs: tuple[str, ...],
     files: tuple[str, ...],
@@ -51,11 +46,11 @@ def add(
       covey task add feat/api --prompt "Add GET /users"
       covey task add feat/ui --prompt-file ui.md --needs feat/api
     """
-    prompt = prompt_from(prompt, prompt_file)
+    prompt, options = prompt_from(prompt, prompt_file), options_from(model, option)
     if prompt is None:
         raise UsageError("a task needs a prompt", "give --prompt or --prompt-file")
     ctx = for_change(trusted=False)
-    add_task(ctx, branch, prompt, agent=agent, needs=needs, files=files)
+    add_task(ctx, branch, prompt, agent=agent, options=options, needs=needs, files=files)
     next_step = "the running `covey go` takes it" if is_driving(ctx) else "`covey go` runs it"
     say(paint("queued", "green"), branch, paint(next_step, dim=True))
 
@@ -68,8 +63,12 @@ def show(name: str, as_json: bool) -> None:
     ctx = for_report()
     heads = sync(ctx)
     record = ctx.store.task(name)
+    spent = total(run.usage for run in ctx.store.runs.all(f"{record.id}/"))
     row = next(row for row in status(ctx, heads).tasks if row.name == name)
     facts = msgspec.to_builtins(row) | {
+        "options": record.options or None,
+        "tokens": spent.tokens or None,
+        "usd": spent.usd or None,
         "files": record.files,
         "conversation": record.conversation.id if record.conversation.opened else None,
         "prompt": record.prompt,

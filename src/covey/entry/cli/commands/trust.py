@@ -1,6 +1,6 @@
 import click
 
-from covey.app.setup.trust import untrusted
+from covey.app.setup.trust import is_trusted
 from covey.core.errors import CoveyError, UsageError
 from covey.entry.cli.opening import ask_for_trust, for_person
 from covey.entry.cli.output import on_terminal, say
@@ -12,10 +12,11 @@ def trust(yes: bool) -> None:
     """Review and trust the repository's settings.
 
     Settings in .covey/config.toml that run programs or widen access count only once you have
-    trusted their exact content. A change to them asks again.
+    trusted their exact content. A change to them asks again. Agents that can be told so then
+    skip their own question about trusting the folder.
     """
     ctx = for_person()
-    if not untrusted(ctx):
+    if is_trusted(ctx):
         say("There is nothing new to trust.")
     elif ask_for_trust(ctx, yes=yes):
         say("Trusted.")

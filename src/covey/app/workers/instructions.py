@@ -1,0 +1,53 @@
+"""What a worker is told about where it is, and the files that carry that."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from covey.app.context import Context
+from covey.app.prompts import render
+from covey.core.config.agent import Agent
+from covey.core.task import Task
+
+
+def instructions_for(ctx: Context, task: Task, agent: Agent) -> str | None:
+    if not agent.inject_prompt or agent.prompt_injection == "none":
+        return None
+    values = {"task": task.name, "worktree": str(task.worktree), "base": ctx.base}
+    notes = "\n".join(_notes(ctx, task))
+    own = render(ctx, "in-place" if task.in_place else "instructions", **values, notes=notes)
+    return "\n\n".join(filter(None, [own, ctx.config.agent_prompt]))
+
+
+def _notes(ctx: Context, task: Task) -> Iterator[str]:
+    if commands := [f"`{command}`" for _, command in ctx.config.gates.commands]:
+        yield f"- These must pass: {', '.join(commands)}."
+    if task.variables:
+        yield f"- Your own values of {', '.join(task.variables)} are in your environment."
+    for each in task.includes:
+        yield f"- Your checkout of {each.repository} is {each.worktree}."
+    if task.headless:
+        yield "- Nobody is watching. Finish the task without asking, and leave the work in place."
+
+
+def put_files(ctx: Context, task: Task, files: Mapping[str, str]) -> Task:
+    """Into the worktree, never over a file that is not Covey's own, and out of git's sight."""
+    worktree = Path(str(task.worktree))
+    for name, text in files.items():
+        path = worktree / name
+        foreign = name not in task.planted and path.exists() and not _holds(path, text)
+        if foreign or path.resolve() != path:
+            ctx.notify(f"{task.name}: {name} is the project's own, so Covey's is left out")
+            continue
+        if name not in task.planted:
+            task = ctx.store.save(replace(task, planted=(*task.planted, name)))
+        ctx.worktrees.exclude(["/" + re.sub(r"([\\*?\[ ])", r"\\\1", name)])
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    return task
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and path.read_bytes() == text.encode()
