@@ -18,6 +18,13 @@ Injection = Literal[
 ]
 
 
+def _check_pattern(key: str, pattern: str | None) -> None:
+    try:
+        re.compile(pattern or "", re.MULTILINE)
+    except re.error as error:
+        raise ValueError(f"{key} is not a regular expression: {error}") from None
+
+
 class OptionArgs(Table, frozen=True, kw_only=True):
     when: str = ""
     """The variable that must have a value; empty for always."""
@@ -111,10 +118,3 @@ class Agent(Table, frozen=True, kw_only=True):
         lists = (self.args, self.headless_args or (), *(group.args for group in self.option_args))
         named = {name for args in lists for name in variables(args)}
         return (named | {group.when for group in self.option_args}) & OPTIONS
-
-
-def _check_pattern(key: str, pattern: str | None) -> None:
-    try:
-        re.compile(pattern or "", re.MULTILINE)
-    except re.error as error:
-        raise ValueError(f"{key} is not a regular expression: {error}") from None
