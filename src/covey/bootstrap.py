@@ -38,7 +38,7 @@ def open_context(cwd: Path, env: Mapping[str, str], notify: Callable[[str], None
         merger=GitBase(git, worktrees, work),
         spares=GitSpares(git, place, worktrees),
         sandbox=LocalSandbox(git, place, folder, env),
-        guard=GitGuard(git),
+        guard=GitGuard(),
         terminal=Tmux(folder, place.name, env),
         runner=LocalRunner(folder),
         notify=notify,
