@@ -1,6 +1,6 @@
 """Where interactive workers are shown. `server` is what `open` returned for the surface."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from covey.core.config.schema import Config
@@ -12,6 +12,11 @@ class Surface(NamedTuple):
     launch: str
     alive: bool
     title: str
+
+
+class Recording(Protocol):
+    def read(self) -> Iterator[bytes | None]:
+        """What the pane wrote since the last call. None stands for output that was dropped."""
 
 
 class Terminal(Protocol):
@@ -26,6 +31,12 @@ class Terminal(Protocol):
 
     def screen(self, surface: Surface) -> str: ...
 
+    def history(self, surface: Surface) -> str | None:
+        """Its scrollback and screen, with colour codes. None if the pane has gone."""
+
+    def recording(self, launch: str) -> Recording | None:
+        """None if logging was off for that launch."""
+
     def paste(self, surface: Surface, text: str) -> None: ...
 
     def submit(self, surface: Surface) -> None: ...
@@ -34,3 +45,6 @@ class Terminal(Protocol):
 
     def attach(self, surface: Surface) -> None:
         """Show it in the caller's terminal. Returns when the person detaches."""
+
+    def detach(self, server: str | None) -> None:
+        """Send away every client that shows this repository's session. The workers go on."""

@@ -4,7 +4,9 @@ import os
 from collections.abc import Iterator
 
 from covey.app.context import Context
+from covey.app.queries.panes import pane_output
 from covey.app.workers.transcript import dialect_named, lines
+from covey.core.replay.rows import Shown, Unlogged
 from covey.core.stages import WORKING, Stage
 from covey.core.task import Run, Task
 from covey.core.transcript import Happening, Said, UsedTool
@@ -12,20 +14,28 @@ from covey.core.transcript import Happening, Said, UsedTool
 _RECENT_BYTES = 1 << 15
 
 
-def log(ctx: Context, name: str, *, follow: bool) -> Iterator[Run | Happening]:
+def log(ctx: Context, name: str, *, follow: bool) -> Iterator[Run | Happening | Shown | Unlogged]:
     """Each run, then what happened in it. Following ends when the task comes to rest."""
     task, shown = ctx.store.task(name), 0
     with ctx.store.bell.listen() as listener:
         while True:
             current = ctx.store.find(name)
             for run in ctx.store.runs.all(f"{task.id}/")[shown:]:
-                if follow and not ctx.runner.known(run.job):
+                if follow and not run.pane and not ctx.runner.known(run.job):
                     listener.wait(0.2)  # A run is on record just before its job starts.
                 shown += 1
                 yield run
-                yield from _output(ctx, run, follow=follow)
+                if run.pane:
+                    yield from pane_output(ctx, name, run.job, follow=follow)
+                else:
+                    yield from _output(ctx, run, follow=follow)
             if not follow or current is None or current.stage not in WORKING | {Stage.CHECKING}:
                 return
+            # An interactive task stays `building` after its agent has ended.
+            if not current.headless and current.stage is not Stage.CHECKING:
+                if len(ctx.store.runs.all(f"{task.id}/")) == shown:
+                    return
+                continue
             listener.wait()
 
 

@@ -8,26 +8,32 @@ import click
 from covey.app.queries import changes
 from covey.app.queries.events import events as read_events
 from covey.app.queries.logs import log
+from covey.core.replay.rows import Shown, Unlogged
 from covey.core.task import Run
 from covey.core.text import escaped
 from covey.core.transcript import Denied, Outcome, Said, UsedTool
 from covey.entry.cli.opening import for_report
-from covey.entry.cli.output import json_option, paint, say, show_json
+from covey.entry.cli.output import json_option, note, paint, say, show_json
 from covey.entry.cli.wording import describe
 from covey.wire.events import flat
 from covey.wire.logs import entry
 
 follow_option = click.option("--follow", "-f", is_flag=True, help="Keep printing as it happens.")
+_LOGGING_OFF = (
+    "logging was off, so only a pane that is still open can be shown; to keep the output of later"
+    " launches, set `enabled = true` under [logging] in .covey/config.toml"
+)
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 @click.command()
 @click.argument("name", metavar="TASK")
 @follow_option
+@click.option("--color", is_flag=True, help="Keep the colours of a pane's output.")
 @json_option
-def logs(name: str, follow: bool, as_json: bool) -> None:
+def logs(name: str, follow: bool, color: bool, as_json: bool) -> None:
     """Show what a task's agent and gates said and did."""
-    empty = True
+    empty, advised = True, False
     for item in log(for_report(), name, follow=follow):
         empty = False
         if as_json:
@@ -37,6 +43,13 @@ def logs(name: str, follow: bool, as_json: bool) -> None:
             case Run():
                 at = time.strftime("%H:%M:%S", time.localtime(item.started))
                 say(paint(f"── {item.title}", bold=True), paint(at, dim=True))
+            case Shown():
+                click.echo(item.coloured if color else item.text, color=color)
+            case Unlogged(why="dropped"):
+                say(paint("… older output was dropped (logging.max_megabytes)", dim=True))
+            case Unlogged() if not advised:
+                advised = True
+                note(_LOGGING_OFF)
             case Said():
                 say(item.text)
             case UsedTool():
