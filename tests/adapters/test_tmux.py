@@ -80,10 +80,10 @@ def test_a_pane_whose_agent_exits_keeps_its_screen_and_says_how_to_go_on(project
     project.configure(layout={"border_affordances": affordances}, mouse=affordances)
     project.script("a", "echo last words; exit 3")
     # tmux 3.2 writes on a dead pane's bottom row, so there the pane must not shrink afterwards.
-    lines = "35" if "3.2" in project.tmux("-V") else "80"
+    lines = "23" if "3.2" in project.tmux("-V") else "80"
     project.covey("start", "a", env={"LINES": lines})
     until(lambda: project.tasks()["a"]["activity"] == "stopped")
-    terminal = Terminal(project, "tmux attach")
+    terminal = Terminal(project, "tmux attach", size=(80, 24))
     screen = terminal.shows("ended (3): `covey start a` goes on")
     assert "last words" in screen
     assert ("═" in screen) == affordances
@@ -126,8 +126,8 @@ def test_formats_and_shell_code_in_names_and_paths_stay_text(project):
     project.env["XDG_STATE_HOME"] = str(project.root / f"{name} #[x]")
     project.configure(logging={"enabled": True})
     project.script(name, f"echo hello; {wait_for_file(project.root / 'end')}; exit")
-    project.covey("start", name, "b")
-    terminal = Terminal(project, "covey attach", size=(200, 40))
+    project.covey("start", name)
+    terminal = Terminal(project, "covey attach")
     terminal.shows(f"═ {name} ═")
     until(lambda: "hello" in project.covey("logs", name).stdout)
     (project.root / "end").touch()

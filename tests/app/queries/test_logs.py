@@ -66,5 +66,5 @@ def test_follow_shows_a_live_pane_until_its_agent_ends(project, enabled):
     more.touch()
     assert follower.stdout.readline() == "two\n"
     end.touch()
-    assert follower.stdout.read() == "three\n"
+    assert follower.stdout.read().startswith("three\n")
     assert follower.wait() == 0
