@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 _OPEN, _CLOSE = "# >>> covey (managed) >>>", "# <<< covey (managed) <<<"
 _BLOCK = re.compile(
-    rf"{re.escape(_OPEN)}(?:(?!{re.escape(_OPEN)}).)*?{re.escape(_CLOSE)}[ \t]*(?:\r?\n|\Z)", re.S
+    rf"{re.escape(_OPEN)}(?:(?!{re.escape(_OPEN)}).)*?{re.escape(_CLOSE)}[ \t]*(?:\r\n?|\n|\Z)",
+    re.S,
 )
 
 

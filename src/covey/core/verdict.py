@@ -39,5 +39,5 @@ class Bench(Record, frozen=True, kw_only=True):
 
     setup_key: str | None = None
     kept: tuple[str, ...] = ()
-    """What `setup` made."""
+    """What provisioning made."""
     pending: Pending | None = None

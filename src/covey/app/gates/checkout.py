@@ -1,6 +1,5 @@
 """Gate checkouts: `gates.jobs` of them, outside the repository, reused from run to run."""
 
-import re
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -8,11 +7,14 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from covey.app.context import Context
+from covey.app.provision import caches, commands, files
+from covey.app.provision.ports import lease_ports
+from covey.app.provision.site import GATE, Site
 from covey.app.shell import shell_job, tail
-from covey.app.tasks.provision import run_setup
 from covey.core.errors import Interrupted
+from covey.core.provision import LOCKFILES, anchored
 from covey.core.text import listed
-from covey.core.verdict import Bench, Pending, Verdict
+from covey.core.verdict import Bench, Pending, Verdict, digest
 from covey.store.locks import any_of
 
 # A cached module outlives a source that changed within a second and kept its size.
@@ -24,23 +26,35 @@ class GateCheckout:
         self._ctx, self._name, self._meanwhile = ctx, name, meanwhile
         self.path = ctx.folder.gates / name
 
-    def prepare(self, commit: str, setup_key: str | None) -> None:
-        """Exactly `commit`, plus what `setup` made for these lockfiles and `gates.keep` names."""
-        ctx, bench = self._ctx, self._bench
-        if bench.setup_key != setup_key or not ctx.worktrees.is_sound(self.path):
+    def prepare(self, commit: str, key: str | None) -> None:
+        """Exactly `commit`, plus what provisioning made for `key` and `gates.keep` names."""
+        ctx, bench, site = self._ctx, self._bench, self._site(commit)
+        key = key and digest(key, *caches.stamps(ctx))
+        if bench.setup_key != key or not ctx.worktrees.is_sound(self.path):
             bench = self._save(Bench())
-            if setup_key is not None:
-                self._reset(commit, bench)
-                run_setup(ctx, f"setup-gate-{self._name}", self.path, self._meanwhile)
-                made = tuple(ctx.worktrees.untracked(self.path))
-                bench = self._save(Bench(setup_key=setup_key, kept=made))
+            commands.release(site)
+            if key is not None:
+                bench = self._provide(site, key)
         self._reset(commit, bench)
+        if key is not None:
+            self._write_files(site)
+
+    def retire(self) -> None:
+        ctx, site = self._ctx, self._site("HEAD")
+        if (pending := self._bench.pending) and ctx.runner.running(pending.job):
+            return
+        self.collect()
+        self._save(Bench())
+        commands.release(site)
+        ctx.worktrees.discard(self.path)
+        site.forget()
+        ctx.store.benches.delete(self._name)
 
     def run(self, pending: Pending, base: str) -> Verdict | None:
         """None if the job was killed from outside."""
         ctx = self._ctx
         self._save(replace(self._bench, pending=pending))
-        env = {"CI": "1", "COVEY_BASE": base}
+        env = self._site(pending.commit).record.variables | {"CI": "1", "COVEY_BASE": base}
         timeout = ctx.config.gates.timeout
         ctx.runner.start(shell_job(ctx, pending.job, pending.command, self.path, timeout, env))
         return self.collect()
@@ -55,6 +69,9 @@ class GateCheckout:
         except Interrupted:
             self._save(replace(bench, pending=None))
             raise
+        commands.mask_secrets(
+            ctx.runner.output(pending.job), self._site(pending.commit).record.printed
+        )
         verdict = None
         if ending.kind != "lost" and ctx.worktrees.is_sound(self.path):
             problem = None if ending.ok else str(ending)
@@ -82,10 +99,52 @@ class GateCheckout:
         self._ctx.store.benches.put(self._name, bench)
         return bench
 
+    def _site(self, commit: str) -> Site:
+        return Site(self._ctx, GATE + self._name, self.path, commit, self._meanwhile)
+
+    def _provide(self, site: Site, key: str) -> Bench:
+        ctx = self._ctx
+        if ctx.config.worktree.cache:
+            # Build tools go by file times, so every source has to be newer than the cache.
+            ctx.worktrees.discard(self.path)
+        self._reset(site.revision, Bench())
+        self._write_files(site)
+        caches.clone_caches(site)
+        commands.run_setup(site)
+        commands.run_on_create(site, fresh=True)
+        return self._save(Bench(setup_key=key, kept=tuple(ctx.worktrees.untracked(self.path))))
+
+    def _write_files(self, site: Site) -> None:
+        files.copy_env_files(site, fresh=True)
+        lease_ports(site)
+        files.write_variables(site)
+
     def _reset(self, commit: str, bench: Bench) -> None:
-        made = ["/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in bench.kept]
-        keep = [*made, *self._ctx.config.gates.keep, *_NEVER_KEPT]
+        keep = [*map(anchored, bench.kept), *self._ctx.config.gates.keep, *_NEVER_KEPT]
         self._ctx.worktrees.reset(self.path, commit, keep)
+
+
+def provision_key(ctx: Context, commit: str) -> str | None:
+    """All that a gate of `commit` is given besides its tree. None if that is nothing."""
+    settings = ctx.config.worktree
+    given = (settings.setup, settings.cache, settings.env.copy, settings.ports.vars)
+    if not any([*given, settings.hooks.on_create, settings.hooks.on_remove]):
+        return None
+    installs = settings.setup or settings.cache
+    return digest(
+        repr((given, settings.ports.base, settings.ports.size, settings.hooks.on_create)),
+        *(ctx.history.files_named(commit, LOCKFILES) if installs else ()),
+        *(files.fingerprint(source.read_bytes()) for source in files.env_sources(ctx).values()),
+    )
+
+
+def retire_gate_checkouts(ctx: Context) -> None:
+    """Delete those that are not in use, and give back their ports and what `on_create` made."""
+    held = {key.removeprefix(GATE) for key in Site.keys(ctx, GATE)}
+    for name in sorted(held | {path.name for path in ctx.folder.gates.glob("[0-9]*")}):
+        with ctx.folder.lock(f"gate {name}").hold(wait=False) as free:
+            if free:
+                GateCheckout(ctx, name, lambda: None).retire()
 
 
 @contextmanager

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from covey.app.context import Context
-from covey.app.gates.checkout import lease
+from covey.app.gates.checkout import lease, provision_key
+from covey.app.provision.commands import SetupFailed
 from covey.app.setup.trust import require_trust
-from covey.app.tasks.provision import SetupFailed, setup_key
 from covey.core.errors import CoveyError
 from covey.core.task import Run
 from covey.core.verdict import Pending, Verdict, digest
@@ -28,7 +28,7 @@ def run_gates(ctx: Context, subject: Subject, meanwhile: Callable[[], None]) -> 
     require_trust(ctx)
     if not ctx.config.gates.commands:
         return []
-    setup = setup_key(ctx, subject.commit)
+    setup = provision_key(ctx, subject.commit)
     tree = ctx.history.resolve(f"{subject.commit}^{{tree}}") or ""
     gates = [(digest(tree, c, setup or ""), gate, c) for gate, c in ctx.config.gates.commands]
     keys = [key for key, _, _ in gates]
@@ -41,7 +41,7 @@ def run_gates(ctx: Context, subject: Subject, meanwhile: Callable[[], None]) -> 
             try:
                 checkout.prepare(subject.commit, setup)
             except SetupFailed as error:
-                return [_setup_verdict(ctx, error)]
+                return [_setup_verdict(error)]
             verdicts: list[Verdict] = []
             for key, gate, command in gates:
                 # Later gates may need what a build leaves behind.
@@ -93,11 +93,10 @@ def _announce(ctx: Context, subject: Subject, gate: str, command: str) -> str:
     return job
 
 
-def _setup_verdict(ctx: Context, error: SetupFailed) -> Verdict:
-    command = ctx.config.worktree.setup or ""
+def _setup_verdict(error: SetupFailed) -> Verdict:
     return Verdict(
         gate="setup",
-        command=command,
+        command=error.command,
         problem="failed",
         output=error.remedy,
         job="",

@@ -1,58 +1,92 @@
-"""What a checkout needs beyond its tracked files."""
+"""Giving a task's worktree what it needs beyond its tracked files, and taking that back."""
 
+import os
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from covey.app.context import Context
-from covey.app.shell import shell_job, tail
+from covey.app.provision import caches, commands, files
+from covey.app.provision.ports import lease_ports
+from covey.app.provision.site import Site, source_root
+from covey.app.setup.trust import require_trust
 from covey.app.tasks.ownership import honour_requests
-from covey.core.errors import CoveyError
+from covey.core.provision import LOCKFILES, node_setup
 from covey.core.task import Run, Task
 from covey.core.verdict import digest
 
-LOCKFILES = (
-    *("package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "uv.lock"),
-    *("poetry.lock", "Pipfile.lock", "pdm.lock", "requirements.txt", "Cargo.lock", "go.sum"),
-    *("Gemfile.lock", "composer.lock", "mix.lock"),
-)
-
-
-class SetupFailed(CoveyError):
-    pass
-
 
 def provision(ctx: Context, task: Task) -> Task:
+    """Before every launch. Each step sees for itself whether it has anything to do."""
     assert task.worktree is not None
-    key = setup_key(ctx, f"refs/heads/{task.name}")
-    if key is not None and key != task.setup_key:
-        job = f"setup-{task.id}"
-        run = Run(job=job, task=task.id, title="setup", started=time.time())
-        ctx.store.runs.put(f"{task.id}/{job}", run)
-        run_setup(ctx, job, Path(task.worktree), honour_requests(ctx, task.name))
-    if task.provisioned and key == task.setup_key:
-        return task
-    return ctx.store.save(replace(task, provisioned=True, setup_key=key))
+    site, fresh = _site(ctx, task), not task.provisioned
+    if site.path == ctx.place.main:
+        return _save(site, task, replace(task, provisioned=True))
+    require_trust(ctx)
+    try:
+        files.copy_env_files(site, fresh=fresh)
+        lease_ports(site)
+        files.write_variables(site)
+        if fresh:
+            caches.clone_caches(site)
+            _propose_node_setup(site)
+        task = _set_up(site, task)
+        commands.run_on_create(site, fresh=fresh)
+    finally:
+        task = _save(site, task, task)
+    return _save(site, task, replace(task, provisioned=True))
 
 
 def deprovision(ctx: Context, task: Task) -> None:
     """Give back what `provision` took. It can be repeated, and never fails."""
+    if task.worktree is not None:
+        commands.release(_site(ctx, task))
 
 
-def setup_key(ctx: Context, commit: str) -> str | None:
-    """Changes when `setup` should run again."""
-    command = ctx.config.worktree.setup
-    return command and digest(command, *ctx.history.files_named(commit, LOCKFILES))
+def forget_provision(ctx: Context, task: Task) -> None:
+    """For a removed task that can no longer be restored."""
+    _site(ctx, task).forget()
 
 
-def run_setup(ctx: Context, job: str, path: Path, meanwhile: Callable[[], None]) -> None:
-    settings = ctx.config.worktree
-    assert settings.setup is not None
-    if ctx.runner.running(job):  # Left by a command that was killed.
-        ctx.runner.end([job])
-    ctx.runner.start(shell_job(ctx, job, settings.setup, path, settings.setup_timeout, {}))
-    ending = ctx.runner.wait(job, meanwhile)
-    if not ending.ok:
-        raise SetupFailed(f"setup (`{settings.setup}`) {ending}", tail(ctx.runner.output(job), 20))
+def _site(ctx: Context, task: Task) -> Site:
+    path, meanwhile = Path(task.worktree or ""), honour_requests(ctx, task.name)
+    return Site(ctx, task.id, path, f"refs/heads/{task.name}", meanwhile)
+
+
+def _save(site: Site, stored: Task, task: Task) -> Task:
+    record = site.record
+    task = replace(task, variables=record.variables, provided=record.made)
+    return task if task == stored else site.ctx.store.save(task)
+
+
+def _set_up(site: Site, task: Task) -> Task:
+    """Again whenever the command or a lockfile has changed."""
+    ctx, command = site.ctx, site.ctx.config.worktree.setup
+    key = command and digest(command, *ctx.history.files_named(site.revision, LOCKFILES))
+    if key is not None and key != task.setup_key:
+        job = commands.setup_job(site)
+        run = Run(job=job, task=task.id, title="setup", started=time.time())
+        ctx.store.runs.put(f"{task.id}/{job}", run)
+        commands.run_setup(site)
+    return _save(site, task, replace(task, setup_key=key))
+
+
+def _propose_node_setup(site: Site) -> None:
+    """Node looks for node_modules in every parent folder, and so finds the main checkout's."""
+    ctx = site.ctx
+    if ctx.config.worktree.setup or not (site.path / "package.json").exists():
+        return
+    names = os.listdir(site.path)
+    if "node_modules" in names or not (source_root(ctx) / "node_modules").is_dir():
+        return
+    with ctx.store.transaction():
+        if ctx.store.facts.get("proposed setup"):
+            return
+        ctx.store.facts.put("proposed setup", node_setup(names))
+    nested = site.path.is_relative_to(source_root(ctx))
+    ctx.notify(
+        "new worktrees have no node_modules"
+        + (", so Node loads the main checkout's packages and sources" if nested else "")
+        + f'; under [worktree] in .covey/config.toml, add: setup = "{node_setup(names)}"'
+    )

@@ -1,0 +1,1 @@
+"""What a checkout needs beyond its tracked files: env files, ports, caches, setup and hooks."""
