@@ -20,7 +20,7 @@ def workspace(project):
             "package.json": json.dumps({"name": "root", "workspaces": ["lib"]}),
             "lib/package.json": json.dumps({"name": "lib", "version": "1.0.0"}),
             "lib/index.js": "module.exports = 'good'",
-            "test.js": "const x = require('lib'); console.log('got', x); process.exit(+(x != 'good'))",
+            "test.js": "x = require('lib'); console.log('got', x); process.exit(+(x != 'good'))",
         }
     )
     project.run("npm", "install")

@@ -117,7 +117,7 @@ class GateCheckout:
     def _write_files(self, site: Site) -> None:
         files.copy_env_files(site, fresh=True)
         lease_ports(site)
-        files.write_variables(site)
+        files.write_variables(site, fresh=False)
 
     def _reset(self, commit: str, bench: Bench) -> None:
         keep = [*map(anchored, bench.kept), *self._ctx.config.gates.keep, *_NEVER_KEPT]

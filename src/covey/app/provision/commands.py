@@ -86,7 +86,7 @@ def run_on_create(site: Site, *, fresh: bool) -> None:
     finally:
         ctx.runner.forget(job)
     ctx.store.emit("on_create", worktree_id=site.record.slug, variables=list(printed))
-    write_variables(site)
+    write_variables(site, fresh=False)
 
 
 def release(site: Site) -> None:

@@ -48,7 +48,7 @@ def copy_env_files(site: Site, *, fresh: bool) -> None:
             wanted = True
         elif (now := fingerprint(target.read_bytes())) == fingerprint(data):
             # A copy made just before a crash, or a tracked file that needs none.
-            wanted = _committed(site, name) is None
+            wanted = _committed(site, name) != data
         else:
             wanted = now == copied.get(name) or _is_as_on_base(site, name)
         mode = _PRIVATE if name == ENV_LOCAL else stat.S_IMODE(source.stat().st_mode)
@@ -57,14 +57,15 @@ def copy_env_files(site: Site, *, fresh: bool) -> None:
         site.note(copied=copied | {name: fingerprint(data)})
 
 
-def write_variables(site: Site) -> None:
+def write_variables(site: Site, *, fresh: bool) -> None:
+    """`fresh` writes it even if it is right: a crash may have come before it was hidden."""
     record, file = site.record, site.path / ENV_LOCAL
     before = file.read_bytes() if file.is_file() else b""
     has_block = bool(block_lines(os.fsdecode(before)))
     if not (record.lines or has_block) or site.target(ENV_LOCAL) is None:
         return
     after = os.fsencode(with_block(os.fsdecode(before), record.lines))
-    if after == before and stat.S_IMODE(file.stat().st_mode) == _PRIVATE:
+    if not fresh and after == before and stat.S_IMODE(file.stat().st_mode) == _PRIVATE:
         return
     if b"\0" in before or file.is_dir():
         warn(site.ctx, f"{ENV_LOCAL} is not UTF-8 text, so {_ONLY_IN_ENV}; save it as UTF-8")

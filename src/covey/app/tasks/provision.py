@@ -27,7 +27,7 @@ def provision(ctx: Context, task: Task) -> Task:
     try:
         files.copy_env_files(site, fresh=fresh)
         lease_ports(site)
-        files.write_variables(site)
+        files.write_variables(site, fresh=fresh)
         if fresh:
             caches.clone_caches(site)
             _propose_node_setup(site)
