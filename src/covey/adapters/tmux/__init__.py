@@ -25,7 +25,7 @@ _PANE = (
 )
 # The agent waits for a line that is sent once its pane is set up, since a hook of the user's can
 # hold the set-up back. Its echo keeps the top row free, which tmux 3.2 scrolls away at the end.
-_HELD = ("/bin/sh", "-c", 'read -r _ && exec "$@"', "covey")
+_HELD = 'read -r _ && exec "$@"'
 
 
 class Tmux:
@@ -44,7 +44,10 @@ class Tmux:
     def open(self, argv: Sequence[str], label: str, config: Config) -> str:
         """One call of tmux, when the session is there under the name that it was given."""
         launch = Path(argv[-1]).name
-        run = ("-d", "-P", "-F", "#{socket_path}", "-c", "/", "--", *_HELD, *argv)
+        # A border that appears only at the end takes one more row.
+        held = _HELD if config.layout.border_affordances else f"echo; {_HELD}"
+        program = ("/bin/sh", "-c", held, "covey", *argv)
+        run = ("-d", "-P", "-F", "#{socket_path}", "-c", "/", "--", *program)
         megabytes = config.logging.max_megabytes
         logger = self._log(launch).begin(megabytes << 20) if config.logging.enabled else None
 
