@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 
+from covey.adapters.broker import LocalBroker
 from covey.adapters.git.base import GitBase
 from covey.adapters.git.discovery import discover
 from covey.adapters.git.guard import GitGuard
@@ -15,7 +16,10 @@ from covey.adapters.git.worktrees import GitWorktrees
 from covey.adapters.runner import LocalRunner
 from covey.adapters.sandbox import LocalSandbox
 from covey.adapters.tmux import Tmux
+from covey.adapters.tmux.client import Client
+from covey.adapters.tmux.lookout import TmuxLookout
 from covey.app.context import Context
+from covey.core.launch import inherited
 from covey.store.folder import StateFolder
 from covey.store.store import Store
 
@@ -27,6 +31,7 @@ def open_context(cwd: Path, env: Mapping[str, str], notify: Callable[[str], None
     folder = StateFolder.of(place.common_dir, env)
     worktrees = GitWorktrees(git, place, folder.lock("worktrees"))
     work = GitWork(git)
+    tmux, runner = Tmux(folder, place.name, env), LocalRunner(folder)
     return Context(
         env=env,
         place=place,
@@ -39,8 +44,11 @@ def open_context(cwd: Path, env: Mapping[str, str], notify: Callable[[str], None
         spares=GitSpares(git, place, worktrees),
         sandbox=LocalSandbox(git, place, folder, env),
         guard=GitGuard(),
-        terminal=Tmux(folder, place.name, env),
-        runner=LocalRunner(folder),
+        terminal=tmux,
+        lookout=TmuxLookout(tmux, Client(inherited(env))),
+        broker=LocalBroker(folder, place, runner, env),
+        runner=runner,
+        with_environment=lambda env: open_context(git.cwd, env, notify),
         notify=notify,
         other=cache(lambda path: open_context(path, env, notify)),
     )

@@ -31,7 +31,7 @@ def need(program):
     return shutil.which(program) or pytest.skip(f"{program} is not installed")
 
 
-def until(condition, what="the condition", timeout=60):
+def until(condition, what="the condition", timeout=40):
     """Wait for a true value, and return it."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):

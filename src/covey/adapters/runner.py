@@ -85,6 +85,7 @@ class LocalRunner:
 
         for each in ids:
             (self._launches / each).unlink(missing_ok=True)
+            (self._launches / f"{each}.env").unlink(missing_ok=True)
         end_marked(ids)
 
     def _await_end(self, job: str, flags: int = 0) -> bool:

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from covey.core.errors import UsageError
+from covey.ports.broker import Broker
 from covey.ports.guard import Guard
+from covey.ports.lookout import Lookout
 from covey.ports.repository import Base, History, Place, Work, Worktrees
 from covey.ports.runner import Runner
 from covey.ports.sandbox import Sandbox
@@ -37,11 +39,15 @@ class Context:
     sandbox: Sandbox
     guard: Guard
     terminal: Terminal
+    lookout: Lookout
+    broker: Broker
     runner: Runner
     notify: Callable[[str], None]
     """Tells the person something that is not the command's result."""
     other: Callable[[Path], "Context"]
     """The context of another repository."""
+    with_environment: Callable[[Mapping[str, str]], "Context"]
+    """This repository's, afresh."""
     stopping: threading.Event = field(default_factory=threading.Event)
     """Set when this process should end what it runs and let go."""
     began: float = field(default_factory=time.time)

@@ -37,7 +37,12 @@ def protected(
     scripts_changed: Callable[[str], bool] = lambda path: True,
 ) -> list[str]:
     """Those of the `changed` paths that are protected. Of a package.json, only its scripts are."""
-    commands = [command for _, command in config.gates.commands] + [config.worktree.setup or ""]
+    hooks = config.worktree.hooks
+    commands = [command for _, command in config.gates.commands] + [
+        config.worktree.setup or "",
+        hooks.on_create or "",
+        hooks.on_remove or "",
+    ]
     named = {posixpath.normpath(word) for text in commands for word in _words(text)}
     named.update(file for word in list(named) for file in RUNNER_FILES.get(word, ()))
     folders = {"", *(f"{word}/" for word in named)}  # As in `cd sub && sh check.sh`.

@@ -26,6 +26,8 @@ class Worker(Record, frozen=True, kw_only=True):
     head: str | None = None
     """The branch's head at launch."""
     sandboxed: bool = False
+    token: str = ""
+    """A hash of it."""
 
 
 class Approval(Record, frozen=True, kw_only=True):
@@ -125,6 +127,8 @@ class Task(Record, frozen=True, kw_only=True):
     """What `setup` last ran for: the command and the lockfiles."""
     intent: Intent | None = None
     worker: Worker | None = None
+    dozing: bool = False
+    """Its worker was ended for being idle, and mail brings it back."""
 
     built: bool = False
     """Its build phase has ended with a change."""

@@ -13,10 +13,10 @@ class Listener:
         self._poll = select.poll()
         self._poll.register(descriptor, select.POLLIN)
 
-    def wait(self, timeout: float | None = None) -> None:
-        """Returns at once if the bell has rung since the last call."""
-        if self._poll.poll(None if timeout is None else timeout * 1000):
-            os.read(self._descriptor, 1 << 16)
+    def wait(self, timeout: float | None = None) -> bool:
+        """Whether it has rung. Returns at once if it did since the last call."""
+        rung = self._poll.poll(None if timeout is None else timeout * 1000)
+        return bool(rung and os.read(self._descriptor, 1 << 16))
 
 
 class Bell:

@@ -46,9 +46,12 @@ class Lock:
 
     def wanted(self) -> bool:
         """Whether somebody has demanded it."""
-        if not self._request.exists():
+        return Lock(self._request).is_held()
+
+    def is_held(self) -> bool:
+        if not self._path.exists():
             return False
-        with _flock(self._request, fcntl.LOCK_SH | fcntl.LOCK_NB) as free:
+        with _flock(self._path, fcntl.LOCK_SH | fcntl.LOCK_NB) as free:
             return not free
 
 

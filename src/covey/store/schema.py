@@ -18,6 +18,16 @@ MIGRATIONS = (
     CREATE INDEX events_of_task ON events (task, seq);
     CREATE TABLE records (seq INTEGER PRIMARY KEY, shelf TEXT NOT NULL, key TEXT NOT NULL,
                           record BLOB NOT NULL, UNIQUE (shelf, key));
+    CREATE TABLE messages (seq INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL,
+                           sender TEXT NOT NULL, id TEXT, kind TEXT NOT NULL, letter BLOB NOT NULL,
+                           UNIQUE (sender, id));
+    CREATE INDEX messages_of_kind ON messages (kind, seq);
+    CREATE TABLE deliveries (seq INTEGER NOT NULL, task TEXT NOT NULL, state TEXT NOT NULL,
+                             wakes INTEGER NOT NULL, PRIMARY KEY (seq, task));
+    CREATE INDEX deliveries_of_task ON deliveries (task, state, seq);
+    CREATE INDEX deliveries_due ON deliveries (task, seq) WHERE state = 'queued' AND wakes;
+    CREATE TABLE inbox (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE,
+                        record BLOB NOT NULL);
     """,
 )
 

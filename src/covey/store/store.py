@@ -8,12 +8,15 @@ from msgspec import json
 from covey.core.errors import CoveyError
 from covey.core.event import Event
 from covey.core.landing import Move
+from covey.core.mail import Intent
+from covey.core.presence import Presence
 from covey.core.spares import Spare
 from covey.core.task import Removal, Run, Task
 from covey.core.text import nearest
 from covey.core.verdict import Bench, Verdict
 from covey.store.database import Database, Shelf
 from covey.store.folder import StateFolder
+from covey.store.mail import Inbox, Mail
 
 _TASK = json.Decoder(Task)
 
@@ -27,6 +30,12 @@ class Store(Database):
         self.verdicts = Shelf(self, "verdict", Verdict)
         self.benches = Shelf(self, "bench", Bench)
         self.spares = Shelf(self, "spare", Spare)
+        self.mail = Mail(self)
+        self.inbox = Inbox(self)
+        self.presences = Shelf(self, "presence", Presence)
+        """Keyed by the task's id."""
+        self.statuses = Shelf(self, "status", str)
+        self.intents = Shelf(self, "intent", Intent)
         self.moves = Shelf(self, "move", Move)
         self.runs = Shelf(self, "run", Run)
         """Keyed by `<task id>/<job>`."""
@@ -44,6 +53,11 @@ class Store(Database):
             hint = nearest(name, (task.name for task in self.tasks()))
             raise CoveyError(f"there is no task {name}", f"{hint}`covey status` lists the tasks")
         return task
+
+    def presence(self, task: Task) -> Presence | None:
+        """Of its present launch."""
+        found = self.presences.get(task.id)
+        return found if found and task.worker and found.launch == task.worker.launch else None
 
     def save(self, task: Task, event: str | None = None, **data: Any) -> Task:
         """A new stage gets its "stage" event by itself."""
@@ -65,6 +79,9 @@ class Store(Database):
     def forget(self, task: Task, event: str, **data: Any) -> None:
         with self.transaction():
             self.query("DELETE FROM tasks WHERE name = ?", task.name)
+            self.mail.forget(task.name)
+            self.statuses.delete(task.name)
+            self.intents.delete(task.name)
             self.emit(event, task.name, **data)
 
     def emit(self, kind: str, task: str | None = None, /, **data: Any) -> None:
@@ -85,3 +102,8 @@ class Store(Database):
 
     def last_event(self) -> int:
         return int(self.query("SELECT coalesce(max(seq), 0) FROM events")[0][0])
+
+    def last_change(self, task: str) -> float:
+        """When it entered its stage."""
+        sql = "SELECT time FROM events WHERE task = ? AND type = 'stage' ORDER BY seq DESC LIMIT 1"
+        return float(next(iter(self.query(sql, task)), [0])[0])

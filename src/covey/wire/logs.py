@@ -6,13 +6,14 @@ from msgspec.structs import asdict
 
 from covey.core.replay.rows import Shown, Unlogged
 from covey.core.task import Run
-from covey.core.transcript import Denied, Happening, Named, Outcome, Said, UsedTool
+from covey.core.transcript import Denied, Happening, Named, Outcome, Said, Spent, UsedTool
 
 _TYPES = {
     Said: "text",
     UsedTool: "tool",
     Denied: "denied",
     Named: "conversation",
+    Spent: "usage",
     Outcome: "outcome",
     Unlogged: "unlogged",
 }

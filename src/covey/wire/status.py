@@ -21,6 +21,8 @@ class TaskStatus(Struct, frozen=True, kw_only=True):
     worktree: str | None
     head: str | None
     reason: str | None
+    says: str | None
+    """Its worker's own last word on what it is doing."""
     headless: bool
     created: float
     fix_rounds: int

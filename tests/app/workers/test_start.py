@@ -85,9 +85,9 @@ def test_worktrees_wiped_by_git_clean_are_rebuilt_from_their_snapshots(project):
 def test_a_prompt_is_pasted_once_the_agent_is_ready(project):
     pasting = {"command": STUB["command"], "ready_pattern": "^ready>", "submit_delay_ms": 0}
     project.configure(agents={"pasting": pasting})
-    project.script("a", "echo 'ready>'")
+    project.script("a", "printf 'ready> '; read a; read b; echo \"$a $b\" >$HOME/got; echo ok")
     project.start("a", "--agent", "pasting", "--prompt", "Hello\nthere")
-    until(lambda: project.call("a").typed == "Hello\nthere\n")
+    assert (project.home / "got").read_text() == "Hello there\n"
 
 
 def test_a_prompt_that_cannot_be_delivered_is_refused_before_anything_is_made(project):

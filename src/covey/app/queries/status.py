@@ -18,15 +18,17 @@ def status(ctx: Context, heads: Mapping[str, str]) -> Status:
     tasks = ctx.store.tasks()
     stages = {task.name: task.stage for task in tasks}
     surfaces = _surfaces(ctx, tasks)
+    watched = ctx.broker.running()
     rows = [
         TaskStatus(
             name=task.name,
             agent=task.agent,
             stage=task.stage,
-            activity=_activity(ctx, task, surfaces),
+            activity=_activity(ctx, task, surfaces, watched),
             worktree=task.worktree,
             head=heads.get(task.name),
             reason=reason(task, stages),
+            says=ctx.store.statuses.get(task.name),
             headless=task.headless,
             created=task.created,
             fix_rounds=task.rounds,
@@ -52,6 +54,8 @@ def reason(task: Task, stages: Mapping[str, Stage]) -> str | None:
         return f"waits for {listed(needs)} to land"
     if task.worktree is not None and task.intent is None and not os.path.exists(task.worktree):
         return f"its worktree is gone; `covey {'go' if task.headless else 'start'}` rebuilds it"
+    if task.dozing:
+        return "stopped for being idle; mail or `covey attach` resumes it"
     return task.reason
 
 
@@ -60,10 +64,13 @@ def _surfaces(ctx: Context, tasks: Sequence[Task]) -> dict[str, Surface]:
     return {key: each for server in servers for key, each in ctx.terminal.surfaces(server).items()}
 
 
-def _activity(ctx: Context, task: Task, surfaces: Mapping[str, Surface]) -> Activity:
+def _activity(ctx: Context, task: Task, surfaces: Mapping[str, Surface], watched: bool) -> Activity:
     if task.worker is None:
         return "stopped"
     if task.headless:
         return "working" if ctx.runner.running(task.worker.launch) else "stopped"
     surface = surfaces.get(task.worker.launch)
-    return "unknown" if surface and surface.alive else "stopped"
+    if surface is None or not surface.alive:
+        return "stopped"
+    presence = ctx.store.presence(task)
+    return "unknown" if not watched else presence.activity if presence else "starting"

@@ -36,6 +36,12 @@ def load_settings(
     return Settings(combine([builtin(), user, repository]), user, repository)
 
 
+def config_stamp(env: Mapping[str, str], place: Place) -> list[int]:
+    """Changes when either file does."""
+    files = (user_config_path(env), place.home / REPOSITORY_CONFIG)
+    return [file.stat().st_ctime_ns if file.exists() else 0 for file in files]
+
+
 def _read(path: Path) -> Layer:
     if not path.is_file():
         return Layer(str(path), {})

@@ -13,6 +13,7 @@ from covey.app.context import Context
 from covey.app.tasks.provision import deprovision
 from covey.app.tasks.refs import rebase_ref, removal_refs, snapshot_ref
 from covey.app.tidy.spares import path_of
+from covey.app.workers.line import environment_file
 from covey.core.task import Making, Rebasing, Removal, Removing, Restoring, Task
 
 
@@ -53,6 +54,7 @@ def finish_removal(ctx: Context, task: Task, removal: Removal) -> None:
     if removal.deletes_branch and removal.head and ctx.history.head(task.name) == removal.head:
         gone.append(f"refs/heads/{task.name}")
     ctx.history.set_refs(dict.fromkeys(gone))
+    environment_file(ctx, task.id).unlink(missing_ok=True)
     shutil.rmtree(ctx.folder.scratch / task.id, ignore_errors=True)
     ctx.store.forget(task, "removed", head=removal.head)
 

@@ -37,7 +37,11 @@ def restore(ctx: Context, which: str) -> Task:
         if removal.ignored and not removal.trashed:
             ctx.notify(f"{name}: the trash no longer holds {listed(removal.ignored)}")
         task = replace(
-            removal.task, intent=Restoring(removal=removal.id), provisioned=False, rebased=None
+            removal.task,
+            intent=Restoring(removal=removal.id),
+            provisioned=False,
+            rebased=None,
+            dozing=False,
         )
         if not removal.trashed:
             task = replace(task, setup_key=None)

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from covey.app.context import Context
 from covey.app.setup.trust import require_trust
+from covey.app.tasks.provision import forget_provision
 from covey.app.tasks.refs import removal_refs
 from covey.app.tidy.upkeep import SNAPSHOT_SECONDS
 from covey.core.task import Removal
@@ -51,6 +52,7 @@ def _empty(ctx: Context, removal: Removal) -> None:
 
 
 def _forget(ctx: Context, removal: Removal) -> None:
+    forget_provision(ctx, removal.task)
     ctx.history.set_refs(dict.fromkeys(removal_refs(removal.id)))
     with ctx.store.transaction():
         for run in ctx.store.runs.all(f"{removal.task.id}/"):

@@ -10,6 +10,7 @@ from covey.app.prompts import render
 from covey.app.tasks.guests import guests
 from covey.app.tasks.includes import ensure_workplace
 from covey.app.tasks.ownership import honour_requests
+from covey.app.tasks.turns import save_turn
 from covey.app.tasks.worktree import save_snapshot
 from covey.app.workers.follow import follow, record_usage
 from covey.app.workers.launch import launch
@@ -87,6 +88,7 @@ def _collect(ctx: Context, task: Task, summary: Summary) -> Task:
         task = sent_back(task, error.cause, feedback, ctx.config.go.fix_rounds)
     else:
         task = after_phase(task, outcome, denials, changed=_has_changed(ctx, task, worker.head))
+    save_turn(ctx, task)
     task = replace(task, worker=None)
     if task.stage is not Stage.CHECKING:
         save_snapshot(ctx, task)

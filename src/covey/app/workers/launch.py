@@ -10,19 +10,23 @@ from msgspec.structs import replace
 
 from covey.agents.catalog import dialect_of
 from covey.app.context import Context
+from covey.app.mail.send import mark_delivered
 from covey.app.prompts import render
 from covey.app.setup.agents import runnable_agent, username
 from covey.app.setup.trust import is_trusted, require_trust
 from covey.app.workers.company import admitted
 from covey.app.workers.environment import worker_environment
 from covey.app.workers.instructions import instructions_for, put_files
+from covey.app.workers.line import keep_environment, line_variables
 from covey.app.workers.sandbox import confined, is_sandboxed
 from covey.app.workers.stop import end_worker
 from covey.core.config.agent import Agent
 from covey.core.errors import CoveyError
 from covey.core.job import Command, Job
 from covey.core.launch import Launch, Opening, argv, injected, prompt_in_argv
+from covey.core.mail import as_context
 from covey.core.task import Conversation, Run, Task, Worker
+from covey.core.verdict import digest
 from covey.store.folder import new_id
 
 
@@ -42,13 +46,17 @@ def launch(ctx: Context, task: Task) -> Task:
 def _facts(ctx: Context, task: Task) -> Launch:
     agent = runnable_agent(ctx, task.agent, headless=task.headless)
     env = worker_environment(ctx, task, agent)
+    # Its hooks may have told of another conversation, as after a /clear.
+    heard = ctx.store.presences.get(task.id)
+    if heard and heard.conversation and task.conversation.opened:
+        task = replace(task, conversation=replace(task.conversation, id=heard.conversation))
     task, opening = _opening(task, agent, env)
     launch = new_id()
     return Launch(
         id=launch,
         task=task,
         agent=agent,
-        env=env | {"COVEY_TOKEN": os.urandom(32).hex()},
+        env=env | line_variables(ctx, task) | {"COVEY_TOKEN": os.urandom(32).hex()},
         worktree=str(task.worktree),
         main=str(ctx.place.home),
         git_dir=str(ctx.place.common_dir),
@@ -87,7 +95,15 @@ def _prompt(ctx: Context, task: Task, opening: Opening) -> str | None:
     return render(ctx, "recap", prompt=prompt, feedback=task.feedback)
 
 
+def _with_mail(ctx: Context, facts: Launch) -> tuple[Launch, list[int]]:
+    """A headless phase may make no call that mail could ride on, so its prompt carries it."""
+    queued = ctx.store.mail.deliveries(facts.task.name, "queued") if facts.task.headless else []
+    text, seqs = as_context([each.message for each in queued])
+    return replace(facts, prompt=f"{facts.prompt}\n\n{text}") if seqs else facts, seqs
+
+
 def _start(ctx: Context, facts: Launch) -> Task:
+    facts, carried = _with_mail(ctx, facts)
     facts, extras = injected(facts, dialect_of(facts.agent).extras(facts))
     task = put_files(ctx, facts.task, extras.files)
     scratch = Path(facts.scratch)
@@ -99,18 +115,27 @@ def _start(ctx: Context, facts: Launch) -> Task:
         id=facts.id, argv=argv(facts, extras), cwd=facts.worktree, env=facts.env | extras.env
     )
     if facts.sandboxed:
-        command = confined(ctx, task, facts.agent, command, shared=[scratch])
+        sockets = [Path(each).parent for each in [facts.env.get("COVEY_BROKER_SOCKET")] if each]
+        command = confined(ctx, task, facts.agent, command, shared=[scratch, *sockets])
     prompt = facts.prompt
     in_argv = prompt is not None and prompt_in_argv(facts.agent, prompt, headless=task.headless)
 
     head = ctx.history.head(task.name) if task.headless else None
-    worker = Worker(launch=command.id, head=head, sandboxed=facts.sandboxed)
+    worker = Worker(
+        launch=command.id,
+        head=head,
+        sandboxed=facts.sandboxed,
+        token=digest(facts.env["COVEY_TOKEN"]),
+    )
     with ctx.store.transaction():
-        task = ctx.store.save(replace(task, worker=worker))
+        task = ctx.store.save(replace(task, worker=worker, dozing=False))
+        ctx.store.presences.delete(task.id)
+        mark_delivered(ctx, task.name, carried)
         ctx.store.runs.put(f"{task.id}/{command.id}", _run(task, command.id))
     if task.headless:
         _start_job(ctx, command, stdin="" if in_argv else prompt or "")
     else:
+        keep_environment(ctx, task, command.id)
         server = ctx.terminal.open(ctx.runner.wrap(command), task.name, ctx.config)
         worker = replace(worker, server=server)
     task = replace(

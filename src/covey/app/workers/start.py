@@ -39,6 +39,9 @@ def start(ctx: Context, wishes: Sequence[Wish]) -> list[Started | CoveyError]:
     ctx.terminal.check()
     resume(ctx)
     results = each(ctx, lambda wish: _start(ctx, wish), wishes)
+    for wish, result in zip(wishes, results, strict=True):
+        if isinstance(result, CoveyError) and not result.cause.startswith(f"{wish.name} "):
+            result.cause = f"{wish.name}: {result.cause}"
     schedule_upkeep(ctx)
     return results
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from covey.core.config.agent import Agent
+from covey.core.config.broker import BrokerSettings, Mcp
 from covey.core.config.sandbox import Sandbox
 from covey.core.config.values import PLAIN, Duration, Natural, Permissions, Positive, Table, Text
 from covey.core.config.worktree import Worktree
@@ -72,8 +73,18 @@ class Repo(Table, frozen=True):
             raise ValueError("singleton and allow_concurrent exclude each other")
 
 
+class Conflict(Table, frozen=True):
+    window_seconds: Natural = 120
+    warn_on_intent_overlap: bool = True
+    escalate_on_violation: bool = True
+
+
 class Supervisor(Table, frozen=True):
     strict_branch_guard: bool = True
+    no_progress_window_seconds: Annotated[Natural, PLAIN] = 1500
+    blocked_on_supervisor_window_seconds: Annotated[Natural, PLAIN] = 900
+    context_bloat_threshold_k: Annotated[Natural, PLAIN] = 250
+    conflict: Annotated[Conflict, PLAIN] = Conflict()
 
 
 class AgentInfo(Table, frozen=True):
@@ -95,6 +106,8 @@ class Config(Table, frozen=True):
     worktree: Worktree = Worktree()
     gates: Gates = Gates()
     go: Annotated[Go, PLAIN] = Go()
+    broker: BrokerSettings = BrokerSettings()
+    mcp: Mcp = Mcp()
     sandbox: Sandbox = Sandbox()
     agent_prompt: Annotated[str, PLAIN] = ""
     agent_info: Annotated[AgentInfo, PLAIN] = AgentInfo()

@@ -20,9 +20,17 @@ SECTIONS = {
         **dict.fromkeys(("attach", "pause", "stop"), "interactive"),
     },
     "Unattended": {"task": "task", "go": "go"},
-    "Watch": {"status": "status", "logs": "watch", "events": "watch"},
+    "Watch and steer": {
+        "status": "status",
+        **dict.fromkeys(("inbox", "answer", "tell"), "mail"),
+        "conflicts": "conflicts",
+        "logs": "watch",
+        "events": "watch",
+    },
     "Land": {"diff": "watch", "check": "land", "approve": "land", "land": "land"},
-    "Tidy": dict.fromkeys(("remove", "purge", "restore", "warm", "gc"), "tidy"),
+    "Tidy": dict.fromkeys(("remove", "purge", "restore", "warm", "gc"), "tidy")
+    | {"rewind": "rewind"},
+    "For agents": {"mcp": "mcp", "msg": "msg"},
 }
 """Each command, with the module that defines it."""
 

@@ -21,7 +21,12 @@ def for_report() -> Context:
         cwd = Path.cwd()
     except FileNotFoundError:
         raise UsageError("the current folder no longer exists", "go to your project") from None
-    return open_context(cwd, dict(os.environ), note)
+    ctx = open_context(cwd, dict(os.environ), note)
+    if ctx.broker.crashed() and not ctx.env.get("COVEY_TOKEN"):
+        from covey.app.workers.line import revive_broker
+
+        revive_broker(ctx)
+    return ctx
 
 
 def for_person(*, trusted: bool = False) -> Context:

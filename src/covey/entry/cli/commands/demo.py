@@ -36,6 +36,7 @@ def demo(agent: str | None, keep: Path | None) -> None:
         new_repository(project, env)
         ctx = open_context(project, env, note)
         stack.enter_context(closing(ctx.store))
+        stack.callback(ctx.broker.stop)
 
         say(paint("A small shop, its test suite as the gate, and four tasks at once.", bold=True))
         if agent is None:

@@ -42,9 +42,13 @@ def _rows(task: TaskStatus) -> Iterator[Sequence[str]]:
         task.name,
         task.agent,
         paint(task.stage, STAGE_COLOURS.get(task.stage)),
-        paint(task.activity, dim=task.activity == "stopped"),
+        paint(
+            task.activity,
+            "yellow" if task.activity in ("waiting", "limited") else None,
+            dim=task.activity == "stopped",
+        ),
         ago(time.time() - task.created),
-        one_line((task.reason or "").partition("\n")[0], 120),
+        one_line((task.reason or task.says or "").partition("\n")[0], 120),
     )
     for each in task.includes:
         stage = paint(each.stage, STAGE_COLOURS.get(each.stage))

@@ -1,0 +1,1 @@
+"""Messages between workers and people, and what waits for a person."""

@@ -1,0 +1,1 @@
+"""Finding conflicts between tasks while they are still being written."""

@@ -1,0 +1,6 @@
+import click
+
+
+@click.command()
+def conflicts() -> None:
+    """Show which tasks conflict."""
