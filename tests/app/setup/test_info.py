@@ -129,6 +129,13 @@ def test_an_unknown_model_is_refused_and_a_new_one_is_found(project):
     project.add("b", "--model", "fast-2")
 
 
+def test_models_are_listed_with_the_keys_that_the_worker_will_have(project):
+    checked(project, 'echo free; [ -z "$API_KEY" ] || echo paid')
+    args = ("task", "add", "a", "--prompt", "Do it", "--model", "paid")
+    project.covey(*args, code=2)
+    project.covey(*args, env={"API_KEY": "dummy"})
+
+
 @pytest.mark.parametrize("code", ["echo offline >&2; exit 1", "echo Please log in"])
 def test_a_list_that_cannot_be_had_refuses_no_model(project, code):
     checked(project, code)

@@ -45,7 +45,8 @@ def _models(ctx: Context, name: str, wanted: str) -> tuple[list[str], str | None
             f"{key} needs the program {program}, which was not found", 'correct it, or set it to ""'
         )
     for caching in ("use", "refresh"):
-        answer = ask(ctx, name, key, (path, *args), caching=caching)
+        # Some CLIs list only the providers whose keys they see.
+        answer = ask(ctx, name, key, (path, *args), caching=caching, with_keys=True)
         lines = (printable(line).strip() for line in lines_of(answer))
         names = (model.id if (model := model_on(line)) else line for line in lines)
         known = [each for each in names if len(each.split()) == 1]

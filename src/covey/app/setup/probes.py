@@ -9,12 +9,14 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from covey.agents.catalog import MARKERS
 from covey.app.context import Context
 from covey.app.setup.trust import require_trust
 from covey.app.tasks.ownership import honour_requests
 from covey.core.config.agent import Agent
 from covey.core.config.values import Args
 from covey.core.job import Job
+from covey.core.launch import inherited
 from covey.core.templates import fill
 from covey.core.verdict import digest
 from covey.store.database import Shelf
@@ -50,16 +52,21 @@ def ask(
     *,
     ttl: float | None = None,
     caching: Caching = "use",
+    with_keys: bool = False,
 ) -> Answer:
-    """`command` starts with a full path. Only a success is remembered."""
+    """`command` starts with a full path. Only a success is remembered.
+
+    `with_keys` gives it the caller's variables, as a worker would have them.
+    """
     require_trust(ctx)
-    env = _environment(ctx, ctx.config.agents[name])
+    small = _environment(ctx, ctx.config.agents[name])
+    env = inherited(ctx.env, MARKERS) | small if with_keys else small
     usual = ctx.config.agent_info.cache_ttl
     seconds = float(usual if ttl is None or not usual else ttl)
     if caching == "off" or not seconds:
         return _run(ctx, key, command, env)
     shelf, slot = Shelf(ctx.store, "probe", _Kept), f"{name}/{key}"
-    effective, asked = _fingerprint(command, env), time.time()
+    effective, asked = _fingerprint(command, small), time.time()
     # Of those who ask at once, one runs the program and the others take its answer.
     with ctx.folder.lock(f"probe {slot}").hold():
         kept, now = shelf.get(slot), time.time()
