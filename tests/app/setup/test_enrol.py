@@ -115,15 +115,12 @@ def test_claude_code_asks_nothing_after_setup_and_asks_again_after_undo(project,
     project.covey("trust", "--yes")
     model.on("Commit", Shell("true && sh gate.sh"), Shell("git add -A && git commit -m Gated"))
 
-    def asks_for_trust(task):
-        project.covey("start", task)
-        until(lambda: "Trust this" in project.screen(task), "the trust dialog")
-        project.covey("stop")
-
-    asks_for_trust("before")
+    # By itself, since a launch of Covey's may pass the trust on in its own way.
+    Terminal(project, "claude").shows("Trust this")
     setup(project, "--yes")
-    project.covey("start", "during", "--prompt", "Commit")
-    until(lambda: "gate.txt" in project.files("during"), "a commit that nobody had to allow")
+    Terminal(project, "claude --permission-mode acceptEdits").shows("accept edits on")
+    project.covey("start", "a", "--prompt", "Commit")
+    until(lambda: "gate.txt" in project.files("a"), "a commit that nobody had to allow")
     project.covey("stop")
     setup(project, "--undo", "--yes")
-    asks_for_trust("after")
+    Terminal(project, "claude").shows("Trust this")
