@@ -24,6 +24,7 @@ def call(
     """The status, the headers and the body. Raises OSError if no broker answers."""
     head = (
         f"{method} {path} HTTP/1.0\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n"
+        "Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n"
         f"Authorization: Bearer {os.environ.get('COVEY_TOKEN', '')}\r\n\r\n"
     )
     connection = _socket.socket(_socket.AF_UNIX)
@@ -35,9 +36,14 @@ def call(
     finally:
         connection.close()
     headers, found, content = reply.partition(b"\r\n\r\n")
-    if not found or headers[9:12] in (b"429", b"500", b"503"):
+    cut_short = len(content) < int(_header(headers, b"content-length") or 0)
+    if not found or cut_short or headers[9:12] in (b"429", b"500", b"503"):
         raise ConnectionError
     return int(headers[9:12]), headers, content
+
+
+def _header(headers: bytes, name: bytes) -> bytes:
+    return headers.partition(b"\r\n" + name + b": ")[2].partition(b"\r")[0]
 
 
 def spool(kind: str, body: bytes) -> None:
@@ -60,7 +66,7 @@ def _relay(path: str, body: bytes, to: int, patience: float | None = PATIENCE_SE
         return False
     with open(to, "wb", closefd=False) as out:
         out.write(content)
-    if receipt := headers.partition(b"covey-receipt: ")[2].partition(b"\r")[0]:
+    if receipt := _header(headers, b"covey-receipt"):
         try:
             call("POST", "/receipts", receipt)
         except OSError:

@@ -3,7 +3,8 @@
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from covey.app.broker.courier import Courier
 from covey.app.broker.reports import Reports
@@ -34,6 +35,7 @@ class Service:
         self._rounds = Rounds(ctx, self.roster, self._screens, self._errand)
         self._radar = Radar(ctx, lambda name: self.roster.progress.update({name: time.time()}))
         self._errands: dict[str, threading.Thread] = {}
+        self._calls: list[None] = []
         self._errand_lock = threading.Lock()
         self.roster.on_activity = lambda task: self._radar.stir(task.name)
         self.roster.on_rest = self._at_rest
@@ -71,6 +73,15 @@ class Service:
                 changed = listener.wait(max(next_look - time.monotonic(), 0))
         return True
 
+    @contextmanager
+    def occupied(self) -> Iterator[None]:
+        """Meanwhile the broker neither leaves nor makes way for a newer one."""
+        self._calls.append(None)
+        try:
+            yield
+        finally:
+            self._calls.pop()
+
     def _make_round(self, tasks: list[Task]) -> None:
         for task in tasks:
             self.reports.drain(task)
@@ -86,7 +97,8 @@ class Service:
         return any(map(alive, tasks)) or self._busy() or is_driving(self.ctx)
 
     def _busy(self) -> bool:
-        return any(t.is_alive() for name, t in list(self._errands.items()) if name != "radar")
+        errands = (thread for name, thread in list(self._errands.items()) if name != "radar")
+        return bool(self._calls) or any(thread.is_alive() for thread in errands)
 
     def _at_rest(self, task: Task) -> None:
         self._radar.stir(task.name)

@@ -6,7 +6,7 @@ from covey.app.context import Context
 from covey.app.mail.inbox import open_item
 from covey.core.errors import CoveyError
 from covey.core.inbox import Item
-from covey.core.mail import ALL, PERSON, Intent, Letter, Message, check_letter
+from covey.core.mail import ALL, ORCHESTRATOR, PERSON, Intent, Letter, Message, check_letter
 from covey.core.stages import Stage
 from covey.core.text import one_line
 
@@ -36,15 +36,18 @@ def mark_delivered(ctx: Context, task: str, seqs: list[int]) -> None:
             ctx.store.emit("delivered", task, messages=seqs)
 
 
+def unread(ctx: Context, task: str) -> list[Message]:
+    """What has not reached this task's agent, oldest first; a thousand at most."""
+    mail = ctx.store.mail
+    waiting = [*mail.deliveries(task, "undelivered"), *mail.deliveries(task, "queued")]
+    return sorted((each.message for each in waiting), key=lambda message: message.seq)[:1000]
+
+
 def read_mail(ctx: Context, task: str) -> list[Message]:
-    """Take all that has not reached this task's agent."""
     with ctx.store.transaction():
-        waiting = [
-            *ctx.store.mail.deliveries(task, "undelivered"),
-            *ctx.store.mail.deliveries(task, "queued"),
-        ]
-        mark_delivered(ctx, task, [each.message.seq for each in waiting])
-    return [each.message for each in waiting]
+        waiting = unread(ctx, task)
+        mark_delivered(ctx, task, [message.seq for message in waiting])
+    return waiting
 
 
 def _readers(ctx: Context, sender: str, letter: Letter) -> list[str]:
@@ -58,6 +61,8 @@ def _readers(ctx: Context, sender: str, letter: Letter) -> list[str]:
         ]
     if letter.to == sender:
         raise CoveyError("that is your own task", "name another, or leave a note")
+    if letter.to == ORCHESTRATOR:
+        return [ORCHESTRATOR]
     return [ctx.store.task(letter.to).name] if letter.to else []
 
 

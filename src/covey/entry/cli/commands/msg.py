@@ -1,16 +1,12 @@
 """For a worker whose agent has no MCP. It talks to the broker, and never opens the store."""
 
-import json
-import os
 import textwrap
-from typing import Any
 
 import click
 
-from covey.core.errors import CoveyError, UsageError
-from covey.core.mail import ALL, Letter, check_letter, sender_name
+from covey.core.mail import Letter, sender_name
+from covey.entry.broker.client import addressee, fetch, post
 from covey.entry.cli.output import json_option, say, show_json
-from covey.entry.hook import call, spool
 
 text_argument = click.argument("text", nargs=-1, required=True)
 file_option = click.option(
@@ -51,7 +47,7 @@ def ask(text: tuple[str, ...], to: str | None) -> None:
 @text_argument
 def send(to: str, text: tuple[str, ...]) -> None:
     """Write to another worker."""
-    _send(Letter(text=" ".join(text), to=ALL if to == "all" else to))
+    _send(Letter(text=" ".join(text), to=addressee(to)))
 
 
 @msg.command()
@@ -83,17 +79,13 @@ def blocked(text: tuple[str, ...], on: str | None) -> None:
 @json_option
 def read(everything: bool, notes: bool, as_json: bool) -> None:
     """Read your mail."""
-    try:
-        if not (notes or everything):
-            messages = _call("POST", "/messages/read")["messages"]
-        else:
-            path, messages = "/notes" if notes else "/messages", []
-            while page := _call("GET", f"{path}?after={messages[-1]['seq'] if messages else 0}")[
-                "messages"
-            ]:
-                messages += page
-    except OSError:
-        raise CoveyError("the broker does not answer", "your mail is kept; try again") from None
+    if notes or everything:
+        path, messages, after = "/notes" if notes else "/messages", [], 0
+        while page := fetch("GET", f"{path}?after={after}")["messages"]:
+            messages += page
+            after = page[-1]["seq"]
+    else:
+        messages = fetch("POST", "/messages/read")["messages"]
     if as_json:
         show_json({"version": 1, "messages": messages})
         return
@@ -105,24 +97,4 @@ def read(everything: bool, notes: bool, as_json: bool) -> None:
 
 
 def _send(letter: Letter) -> None:
-    import msgspec
-
-    check_letter(letter)
-    body = json.dumps(msgspec.to_builtins(letter) | {"id": os.urandom(12).hex()}).encode()
-    try:
-        _call("POST", "/messages", body)
-    except OSError:
-        spool("letter", body)
-        say("Kept; it is sent when the broker is back.")
-    else:
-        say("Sent.")
-
-
-def _call(method: str, path: str, body: bytes = b"") -> Any:
-    if "COVEY_SPOOL" not in os.environ:
-        raise UsageError("`covey msg` is for workers that have a broker", "use `covey tell`")
-    code, _, content = call(method, path, body)
-    reply = json.loads(content)
-    if code != 200:
-        raise CoveyError(reply["error"], reply["remedy"])
-    return reply
+    say(post(letter))
