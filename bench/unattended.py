@@ -20,8 +20,7 @@ TEST = "sh test.sh"
 
 
 def covey(lab: Lab) -> Sample:
-    # No judges, because bernstein's side has no review by a model either.
-    gates = {"test": TEST, "jobs": JOBS, "judges": []}
+    gates = {"test": TEST, "jobs": JOBS}
     with lab.covey(SCRIPTS / "headless-agent.sh", gates=gates):
         options = ["--agent", "standin", "--jobs", str(JOBS), "--land"]
         sample, go = time_landing(lab, COVEY, "go", *PROMPTS.values(), *options)

@@ -9,6 +9,7 @@ from covey.adapters.git.base import GitBase
 from covey.adapters.git.discovery import discover
 from covey.adapters.git.guard import GitGuard
 from covey.adapters.git.history import GitHistory
+from covey.adapters.git.landing import GitLander
 from covey.adapters.git.new import new_repository
 from covey.adapters.git.spares import GitSpares
 from covey.adapters.git.work import GitWork
@@ -31,6 +32,7 @@ def open_context(cwd: Path, env: Mapping[str, str], notify: Callable[[str], None
     folder = StateFolder.of(place.common_dir, env)
     worktrees = GitWorktrees(git, place, folder.lock("worktrees"))
     work = GitWork(git)
+    merger = GitBase(git, worktrees, work)
     tmux, runner = Tmux(folder, place.name, env), LocalRunner(folder)
     return Context(
         env=env,
@@ -40,7 +42,8 @@ def open_context(cwd: Path, env: Mapping[str, str], notify: Callable[[str], None
         history=GitHistory(git),
         worktrees=worktrees,
         work=work,
-        merger=GitBase(git, worktrees, work),
+        merger=merger,
+        lander=GitLander(git, merger),
         spares=GitSpares(git, place, worktrees),
         sandbox=LocalSandbox(git, place, folder, env),
         guard=GitGuard(),

@@ -39,11 +39,11 @@ def test_a_task_whose_need_has_failed_does_not_keep_the_loop_waiting():
     assert (decide(state), unfinished(state)) == ([], set())
 
 
-def test_only_tasks_approved_in_advance_land_and_one_landing_runs_at_a_time():
+def test_only_tasks_approved_in_advance_land_and_a_late_one_joins_the_queue():
     tasks = [task(name, Stage.READY) for name in "abc"]
     state = State(tasks=tasks, jobs=4, to_land=frozenset("ab"))
     assert decide(state) == [Land(("a", "b"))]
-    assert decide(replace(state, running=[Land(("a",))])) == []
+    assert decide(replace(state, running=[Land(("a",))])) == [Land(("b",))]
 
 
 def test_interactive_tasks_are_left_alone():

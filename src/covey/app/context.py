@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from covey.core.errors import UsageError
 from covey.ports.broker import Broker
 from covey.ports.guard import Guard
+from covey.ports.landing import Lander
 from covey.ports.lookout import Lookout
 from covey.ports.repository import Base, History, Place, Work, Worktrees
 from covey.ports.runner import Runner
@@ -35,6 +36,7 @@ class Context:
     worktrees: Worktrees
     work: Work
     merger: Base
+    lander: Lander
     spares: Spares
     sandbox: Sandbox
     guard: Guard
@@ -73,7 +75,20 @@ class Context:
             "check that branch out, or set base_branch in .covey/config.toml",
         )
 
+    @cached_property
+    def remote(self) -> str | None:
+        """The remote that landing goes to, if it goes to one."""
+        return None if self.config.land.via == "local" else self.lander.remote_of(self.base)
+
+    @property
+    def base_name(self) -> str:
+        """As git knows the branch that `base_head` reads."""
+        return f"{self.remote}/{self.base}" if self.remote else self.base
+
     def base_head(self) -> str:
+        """As last fetched, if landing goes to a remote."""
+        if self.remote and (head := self.history.resolve(f"refs/remotes/{self.base_name}")):
+            return head
         if head := self.history.head(self.base):
             return head
         if not self.history.heads():

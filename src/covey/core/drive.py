@@ -58,7 +58,7 @@ def decide(state: State) -> list[Effect]:
         effects += [Check((task.name,)) for task in free if task.stage is Stage.CHECKING]
         effects += _work(state, [task for task in free if task.stage in WORKING])
     landable = tuple(task.name for task in free if _lands_next(state, task))
-    if landable and not any(isinstance(effect, Land) for effect in state.running):
+    if landable:
         effects.append(Land(landable))
     return effects
 

@@ -28,6 +28,9 @@ class Interrupted(CoveyError):
 class InTheWay(CoveyError):
     """The base cannot move just now, through no fault of the branch."""
 
+    paths: tuple[str, ...] = ()
+    """The incoming paths that it is about, if it is not about all."""
+
 
 class Rejected(CoveyError):
     """A commit was refused for something that its author can put right."""

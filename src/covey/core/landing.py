@@ -1,4 +1,4 @@
-"""What goes into a landing, and what comes out."""
+"""What goes into the queue, and what comes out."""
 
 from typing import Literal
 
@@ -10,6 +10,31 @@ class Entry(Record, frozen=True, kw_only=True):
 
     branch: str
     head: str
+    task: str | None = None
+    """The id of the branch's task, if it has one."""
+    base: str | None = None
+    """The base that the person saw; None for an approval in advance."""
+
+
+class Result(Record, frozen=True, kw_only=True):
+    branch: str
+    kind: Literal["landed", "red", "conflict", "waiting", "withdrawn"]
+    """Waiting: the branch is not at fault, and its approval stands."""
+    reason: str
+    remedy: str = ""
+    output: str = ""
+    partner: str | None = None
+    """The branch that it clashes with or waits for."""
+    files: tuple[str, ...] = ()
+
+
+class Ticket(Record, frozen=True, kw_only=True):
+    """An entry's place in the queue, and then its result."""
+
+    id: str
+    entry: Entry
+    time: float
+    result: Result | None = None
 
 
 class Move(Record, frozen=True, kw_only=True):
@@ -18,13 +43,5 @@ class Move(Record, frozen=True, kw_only=True):
     base: str
     old: str
     new: str
-    entries: tuple[Entry, ...]
-
-
-class Result(Record, frozen=True, kw_only=True):
-    branch: str
-    kind: Literal["landed", "red", "conflict", "waiting"]
-    """Waiting: the branch is not at fault, and its approval stands."""
-    reason: str
-    remedy: str = ""
-    output: str = ""
+    tickets: tuple[Ticket, ...]
+    remote: str | None = None

@@ -33,6 +33,7 @@ class Worker(Record, frozen=True, kw_only=True):
 class Approval(Record, frozen=True, kw_only=True):
     head: str
     base: str
+    in_advance: bool = False
 
 
 class Conversation(Record, frozen=True, kw_only=True):

@@ -14,6 +14,8 @@ class Verdict(Record, frozen=True, kw_only=True):
     """The end of a red gate's output."""
     job: str
     time: float
+    flaky: bool = False
+    """It passed on a tree on which it had been red."""
 
     @property
     def summary(self) -> str:

@@ -7,7 +7,7 @@ from msgspec import json
 
 from covey.core.errors import CoveyError
 from covey.core.event import Event
-from covey.core.landing import Move
+from covey.core.landing import Move, Ticket
 from covey.core.mail import Intent
 from covey.core.presence import Presence
 from covey.core.spares import Spare
@@ -36,6 +36,7 @@ class Store(Database):
         """Keyed by the task's id."""
         self.statuses = Shelf(self, "status", str)
         self.intents = Shelf(self, "intent", Intent)
+        self.tickets = Shelf(self, "ticket", Ticket)
         self.moves = Shelf(self, "move", Move)
         self.runs = Shelf(self, "run", Run)
         """Keyed by `<task id>/<job>`."""

@@ -92,7 +92,8 @@ def test_a_conflict_goes_back_to_an_author_and_markers_left_behind_are_red(proje
     project.covey("go", "--land")
     assert project.git("show", "main:a.txt") == "one\nboth\nthree"
     reasons = [event["reason"] for event in project.events("stage") if event["to"] == "fixing"]
-    assert reasons == ["it conflicts with main in a.txt", "conflict markers are left in a.txt"]
+    assert reasons[0].startswith("it conflicts with ") and reasons[0].endswith(" in a.txt")
+    assert reasons[1:] == ["conflict markers are left in a.txt"]
 
 
 def test_ctrl_c_ends_the_workers_and_the_next_go_goes_on(project):

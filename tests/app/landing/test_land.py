@@ -31,7 +31,7 @@ def test_no_side_of_a_conflict_is_picked(project):
     project.write({".gitattributes": "a.txt merge=union\n"})  # Uncommitted, so not the base's rule.
     for name in "bc":
         project.branch(name, {"a.txt": f"one\n{name}\nthree\n"})
-    assert "conflicts with main in a.txt" in project.covey("land", "b", "c", code=1).stderr
+    assert "conflicts with b in a.txt" in project.covey("land", "b", "c", code=1).stderr
     assert project.git("show", "main:a.txt") == "one\nb\nthree"
 
 
@@ -132,7 +132,7 @@ def test_a_head_with_another_tasks_unapproved_commits_waits(project):
     project.git("merge", "-q", "lower", at=upper)
     project.commit({"upper.txt": "1"}, at=upper)
     project.commit({"lower.txt": "2"}, at=lower)
-    assert "holds commits of lower" in project.covey("land", "upper", code=1).stderr
+    assert "builds on lower" in project.covey("land", "upper", code=1).stderr
     project.covey("land", "upper", "lower", code=None)
     assert project.stages() == {"lower": "landed", "upper": "landed"}
 

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -29,10 +29,18 @@ class GitBase:
         # Some conflicts, such as a folder renamed two ways, belong to no one file.
         return Merged(tree, tuple(conflicts) or (("a renamed folder",) if answer.status else ()))
 
-    def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
+    def commit(
+        self,
+        tree: str,
+        parents: Sequence[str],
+        message: str,
+        author: Mapping[str, str] | None = None,
+    ) -> str:
         links = (word for parent in parents for word in ("-p", parent))
         sign = ("-S",) if self._signs else ()
-        return self._git("commit-tree", *sign, *links, tree, stdin=message, attended=True).text
+        return self._git(
+            "commit-tree", *sign, *links, tree, stdin=message, env=author, attended=True
+        ).text
 
     def advance(self, branch: str, old: str, new: str, why: str) -> bool:
         checkout = self._checkout_of(branch)
@@ -111,10 +119,12 @@ class GitBase:
                 others = ("--literal-pathspecs", "ls-files", "-z", "--others", "--", path)
                 blocked.update(self._git(*others, at=at).fields)
         if blocked:
-            raise InTheWay(
+            error = InTheWay(
                 f"{at} has uncommitted changes to {listed(sorted(blocked))}",
                 "commit them or move them away, then land again",
             )
+            error.paths = tuple(blocked)
+            raise error
 
     def _switch_files(self, at: Path, old: str, new: str) -> None:
         try:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from covey.app.context import Context
 from covey.app.drive.effects import perform
+from covey.app.landing.fetch import freshen_base
 from covey.app.setup.trust import require_trust
 from covey.app.tasks.create import add_prompts
 from covey.app.tasks.includes import repo_settings
@@ -51,6 +52,7 @@ def go(ctx: Context, orders: Orders, watcher: Watcher = lambda tasks, events: No
         )
     ctx.base_head()
     ctx.history.check_identity()
+    freshen_base(ctx)
     sync(ctx)
     resume(ctx)
     loop = _Loop(

@@ -1,13 +1,16 @@
 """Running the command gates on one commit. A verdict belongs to a tree, a command and a setup."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from covey.app.context import Context
-from covey.app.gates.checkout import lease, provision_key
+from covey.app.gates.checkout import GateCheckout, lease, provision_key
 from covey.app.provision.commands import SetupFailed
 from covey.app.setup.trust import require_trust
+from covey.core.config.schema import GATES
 from covey.core.errors import CoveyError
 from covey.core.task import Run
 from covey.core.verdict import Pending, Verdict, digest
@@ -23,62 +26,86 @@ class Subject(NamedTuple):
     label: str = ""
 
 
+class _Gate(NamedTuple):
+    key: str
+    name: str
+    command: str
+
+
 def run_gates(ctx: Context, subject: Subject, meanwhile: Callable[[], None]) -> list[Verdict]:
     """The verdicts in running order, up to and including the first red one."""
     require_trust(ctx)
     if not ctx.config.gates.commands:
         return []
-    setup = provision_key(ctx, subject.commit)
-    tree = ctx.history.resolve(f"{subject.commit}^{{tree}}") or ""
-    gates = [(digest(tree, c, setup or ""), gate, c) for gate, c in ctx.config.gates.commands]
-    keys = [key for key, _, _ in gates]
+    tree, setup, gates = _gates(ctx, subject.commit)
     with any_of([ctx.folder.lock(f"tree {tree[:3]}")], meanwhile):
-        if (known := _known(ctx, keys)) is not None:
-            return known
-        with lease(ctx, keys, meanwhile) as checkout:
-            if (known := _known(ctx, keys)) is not None:
-                return known
-            try:
-                checkout.prepare(subject.commit, setup)
-            except SetupFailed as error:
-                return [_setup_verdict(error)]
-            verdicts: list[Verdict] = []
-            for key, gate, command in gates:
-                # Later gates may need what a build leaves behind.
-                verdict = None if gate == "build" else _recalled(ctx, key)
-                if verdict is None:
-                    job = _announce(ctx, subject, gate, command)
-                    run = Pending(
-                        key=key, gate=gate, command=command, commit=subject.commit, job=job
-                    )
-                    verdict = checkout.run(run, subject.base)
-                if verdict is None:
-                    raise CoveyError(f"the {gate} gate was killed", "run it again")
-                verdicts.append(verdict)
-                if verdict.problem:
-                    break
+        if (verdicts := _known(ctx, gates, ctx.began)) is not None:
             return verdicts
+        with lease(ctx, [gate.key for gate in gates], meanwhile) as checkout:
+            verdicts = _known(ctx, gates, ctx.began)
+            for _ in range(ctx.config.gates.retries + (verdicts is None)):
+                if verdicts is not None and not first_red(verdicts):
+                    break
+                try:
+                    checkout.prepare(subject.commit, setup)
+                except SetupFailed as error:
+                    return [_setup_verdict(error)]
+                verdicts = list(_run_each(ctx, subject, gates, checkout))
+            return verdicts or []
+
+
+def known_verdicts(ctx: Context, commit: str, since: float | None = None) -> list[Verdict] | None:
+    """What `run_gates` would say, if that is known without a run."""
+    return _known(ctx, _gates(ctx, commit)[2], ctx.began if since is None else since)
 
 
 def first_red(verdicts: Sequence[Verdict]) -> Verdict | None:
     return next((verdict for verdict in verdicts if verdict.problem), None)
 
 
-def _recalled(ctx: Context, key: str) -> Verdict | None:
-    """A red verdict from before this command is not kept: the machine may have been at fault."""
-    verdict = ctx.store.verdicts.get(key)
-    return verdict if verdict and (not verdict.problem or verdict.time >= ctx.began) else None
+def _gates(ctx: Context, commit: str) -> tuple[str, str | None, list[_Gate]]:
+    setup = provision_key(ctx, commit)
+    tree = ctx.history.resolve(f"{commit}^{{tree}}") or ""
+    commands = ctx.config.gates.commands
+    return tree, setup, [_Gate(digest(tree, c, setup or ""), name, c) for name, c in commands]
 
 
-def _known(ctx: Context, keys: Sequence[str]) -> list[Verdict] | None:
+def _known(ctx: Context, gates: Sequence[_Gate], since: float) -> list[Verdict] | None:
+    """A red verdict from before `since` does not count: the machine may have been at fault."""
     verdicts = []
-    for key in keys:
-        if (verdict := _recalled(ctx, key)) is None:
+    for gate in gates:
+        verdict = ctx.store.verdicts.get(gate.key)
+        if verdict is None or (verdict.problem and verdict.time < since):
             return None
         verdicts.append(verdict)
         if verdict.problem:
             break
     return verdicts
+
+
+def _run_each(
+    ctx: Context, subject: Subject, gates: Sequence[_Gate], checkout: GateCheckout
+) -> Iterator[Verdict]:
+    for key, name, command in gates:
+        earlier = ctx.store.verdicts.get(key)
+        # Those before the tests run again, since later ones may need what they leave behind.
+        if earlier and not earlier.problem and name not in GATES[: GATES.index("test")]:
+            yield earlier
+            continue
+        job = _announce(ctx, subject, name, command)
+        pending = Pending(key=key, gate=name, command=command, commit=subject.commit, job=job)
+        if (verdict := checkout.run(pending, subject.base)) is None:
+            raise CoveyError(f"the {name} gate was killed", "run it again")
+        if earlier and (earlier.problem or earlier.flaky) and not verdict.problem:
+            verdict = replace(verdict, flaky=True)
+            ctx.store.verdicts.put(key, verdict)
+            ctx.store.emit(
+                "flaky", next(iter(subject.tasks), None), gate=name, commit=subject.commit
+            )
+            ctx.notify(f"the {name} gate is flaky: it was red, and then passed on the same tree")
+        yield verdict
+        if verdict.problem:
+            return
 
 
 def _announce(ctx: Context, subject: Subject, gate: str, command: str) -> str:

@@ -67,12 +67,19 @@ def entry_for(ctx: Context, branch: str, *, commit: bool = False, seen: str | No
     if (head := ctx.history.head(branch)) is None:
         hint = nearest(branch, ctx.history.heads())
         raise CoveyError(f"there is no branch {branch}", f"{hint}`git branch` lists them")
-    return Entry(branch=branch, head=head)
+    return Entry(
+        branch=branch, head=head, base=ctx.base_head() if ctx.config.land.reapprove else None
+    )
 
 
 def approved_entries(tasks: Sequence[Task]) -> list[Entry]:
     return [
-        Entry(branch=task.name, head=task.approval.head)
+        Entry(
+            branch=task.name,
+            head=task.approval.head,
+            task=task.id,
+            base=None if task.approval.in_advance else task.approval.base,
+        )
         for task in tasks
         if task.stage is Stage.APPROVED and task.approval is not None
     ]
@@ -90,6 +97,6 @@ def _settle_edits(ctx: Context, task: Task, path: Path, *, commit: bool) -> None
 
 
 def _approved(ctx: Context, task: Task, head: str, by: str) -> Task:
-    approval = Approval(head=head, base=ctx.base_head())
+    approval = Approval(head=head, base=ctx.base_head(), in_advance=by != "person")
     task = replace(moved(task, Trigger.APPROVE), approval=approval, judged=head)
     return ctx.store.save(task, "approved", head=head, base=approval.base, by=by)

@@ -1,34 +1,39 @@
-"""Moving the base. The caller holds the queue's lock."""
-
-from msgspec.structs import replace
+"""Moving the base, here or on a remote. The caller holds the queue's lock."""
 
 from covey.app.context import Context
-from covey.app.tasks.ownership import own_name
-from covey.core.errors import InTheWay, Unsettled
-from covey.core.landing import Entry, Move
-from covey.core.rounds import with_new_head
-from covey.core.stages import Stage, Trigger
-from covey.core.task import moved
+from covey.app.landing.aftermath import settle
+from covey.app.landing.fetch import fetch_base
+from covey.core.errors import CoveyError, InTheWay
+from covey.core.landing import Move, Result
+
+
+def target_head(ctx: Context) -> str:
+    """Where the base is now; on the remote, if that is where landing goes."""
+    return fetch_base(ctx) or ctx.base_head()
 
 
 def move_base(ctx: Context, move: Move) -> bool:
-    """False if the base is no longer where the move starts."""
-    ctx.store.moves.put("move", move)
-    names = ", ".join(entry.branch for entry in move.entries)
+    """Carry out the stored move. False if the base is no longer where it starts."""
+    names = ", ".join(ticket.entry.branch for ticket in move.tickets)
     try:
-        ctx.merger.advance(move.base, move.old, move.new, f"covey: land {names}"[:200])
+        if move.remote is None:
+            ctx.merger.advance(move.base, move.old, move.new, f"covey: land {names}"[:200])
+        else:
+            ctx.lander.push(move.remote, move.base, move.old, move.new)
     except InTheWay:
-        ctx.store.moves.delete("move")
-        raise
-    return _settle(ctx, move)
+        # A push can be refused for a race that it lost, and can arrive although it seemed to fail.
+        if move.remote is None or target_head(ctx) == move.old:
+            ctx.store.moves.delete("move")
+            raise
+    return _read_back(ctx, move)
 
 
 def repair(ctx: Context) -> None:
-    """Finish or undo a move whose command was killed."""
+    """Finish or forget a move whose command was killed."""
     for move in ctx.store.moves.all():
-        if ctx.history.head(move.base) == move.old:
+        if move.remote is None and ctx.history.head(move.base) == move.old:
             ctx.merger.resume(move.base, move.old, move.new)
-        _settle(ctx, move)
+        _read_back(ctx, move)
 
 
 def repair_if_free(ctx: Context) -> None:
@@ -36,28 +41,40 @@ def repair_if_free(ctx: Context) -> None:
         try:
             if taken:
                 repair(ctx)
-        except Unsettled as error:
+        except CoveyError as error:
             ctx.notify(str(error))
 
 
-def mark_landed(ctx: Context, entry: Entry) -> None:
-    with own_name(ctx, entry.branch) as task:
-        if task is None or task.stage is Stage.LANDED or (task.headless and task.worker):
-            return
-        task = ctx.store.save(moved(replace(task, judged=entry.head), Trigger.LAND))
-        if ctx.history.head(task.name) not in (entry.head, None):
-            ctx.store.save(with_new_head(task))
-
-
-def _settle(ctx: Context, move: Move) -> bool:
-    """Nothing counts as landed until the base has been read back."""
-    now = ctx.history.head(move.base)
+def _read_back(ctx: Context, move: Move) -> bool:
+    """Nothing counts as landed until the base has been seen to hold it."""
+    now = ctx.history.head(move.base) if move.remote is None else fetch_base(ctx)
     landed = now is not None and (now == move.new or ctx.history.contains(now, move.new))
-    for entry in move.entries if landed else ():
-        mark_landed(ctx, entry)
+    if landed and now is not None and move.remote is not None:
+        _follow(ctx, move, now)
+    for ticket in move.tickets if landed else ():
+        where = "/".join(filter(None, [move.remote, move.base]))
+        settle(
+            ctx,
+            ticket,
+            Result(branch=ticket.entry.branch, kind="landed", reason=f"landed on {where}"),
+        )
     with ctx.store.transaction():
         if landed:
-            branches = [entry.branch for entry in move.entries]
+            branches = [ticket.entry.branch for ticket in move.tickets]
             ctx.store.emit("base", base=move.base, old=move.old, new=move.new, branches=branches)
         ctx.store.moves.delete("move")
     return landed
+
+
+def _follow(ctx: Context, move: Move, now: str) -> None:
+    """The local base goes along, where that harms nothing."""
+    local = ctx.history.head(move.base)
+    if local is None or local == now:
+        return
+    try:
+        if not ctx.history.contains(now, local):
+            raise InTheWay(f"it has commits that {move.remote} lacks")
+        ctx.merger.resume(move.base, local, now)
+        ctx.merger.advance(move.base, local, now, f"covey: follow {move.remote}")
+    except InTheWay as error:
+        ctx.notify(f"your own {move.base} stays behind {move.remote}: {error.cause}")

@@ -1,24 +1,36 @@
 """A head must not carry another task's unapproved commits onto the base."""
 
+from collections.abc import Collection, Mapping, Sequence
+
 from covey.app.context import Context
 from covey.core.landing import Entry
 
 
-def foreign_work(ctx: Context, entry: Entry, onto: str) -> str | None:
-    """The task whose commits `entry` would bring along, beyond those in `onto`."""
-    mine = ctx.history.commits(onto, entry.head)
-    roots = [commit for commit, parents in mine.items() if not any(p in mine for p in parents)]
+def stacked_on(
+    ctx: Context,
+    entry: Entry,
+    commits: Mapping[str, list[str]],
+    onto: str,
+    tasks: Collection[str],
+    queued: Sequence[Entry],
+) -> set[str]:
+    """The tasks and queued branches whose work is among `commits`, which `onto` lacks."""
+    under = {other.branch for other in queued if other.head in commits and other.head != entry.head}
+    if not set(tasks) - {entry.branch}:
+        return under
+    roots = [
+        commit for commit, parents in commits.items() if not any(p in commits for p in parents)
+    ]
     sharing = set(ctx.history.branches_containing(roots)) - {entry.branch}
-    for other in (task.name for task in ctx.store.tasks() if task.name in sharing):
+    for other in sharing.intersection(tasks):
         theirs = ctx.history.commits(onto, f"refs/heads/{other}")
-        shared = [commit for commit in mine if commit in theirs]
-        if ctx.history.made_on(other).intersection(shared):
-            return other
+        shared = [commit for commit in commits if commit in theirs]
         # Where no reflog tells who wrote them, they are the lower branch's.
-        if (
+        lower = (
             shared
             and shared[0] != entry.head
             and shared[0] not in ctx.history.made_on(entry.branch)
-        ):
-            return other
-    return None
+        )
+        if lower or ctx.history.made_on(other).intersection(shared):
+            under.add(other)
+    return under

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from covey.app.context import Context
 from covey.app.gates.checkout import retire_gate_checkouts
+from covey.app.landing.tickets import unpin
 from covey.app.parallel import each
-from covey.app.tasks.refs import PREFIX
 from covey.app.tasks.remove import refuse_if_unlanded, remove
 from covey.app.tasks.worktree import sound_worktree
 from covey.app.tidy import spares
@@ -128,5 +128,4 @@ def _forget_orphans(ctx: Context) -> None:
             ctx.runner.forget(folder.name)
     with ctx.folder.lock("queue").hold(wait=False) as free:
         if free:
-            pins = f"{PREFIX}queue/"
-            ctx.history.set_refs({pins + name: None for name in ctx.history.heads(pins)})
+            unpin(ctx)

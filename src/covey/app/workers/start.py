@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from covey.app.context import Context
+from covey.app.landing.fetch import freshen_base
 from covey.app.parallel import each
 from covey.app.setup.agents import runnable_agent
 from covey.app.setup.trust import require_trust
@@ -38,6 +39,7 @@ def start(ctx: Context, wishes: Sequence[Wish]) -> list[Started | CoveyError]:
     require_trust(ctx)
     ctx.terminal.check()
     resume(ctx)
+    freshen_base(ctx)
     results = each(ctx, lambda wish: _start(ctx, wish), wishes)
     for wish, result in zip(wishes, results, strict=True):
         if isinstance(result, CoveyError) and not result.cause.startswith(f"{wish.name} "):

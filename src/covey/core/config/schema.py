@@ -26,6 +26,7 @@ class Gates(Table, frozen=True):
     security: Commands = ()
     jobs: Annotated[Positive, PLAIN] = 1
     timeout: Annotated[Duration, PLAIN] = Duration(60 * 60)
+    retries: Natural = 0
     keep: tuple[str, ...] = ()
     protected: tuple[str, ...] = ()
 
@@ -44,6 +45,12 @@ class Go(Table, frozen=True):
     jobs: Positive = 4
     fix_rounds: Natural = 3
     timeout: Duration = Duration(60 * 60)
+
+
+class Land(Table, frozen=True):
+    via: Literal["local", "push"] = "local"
+    style: Annotated[Literal["merge", "squash"], PLAIN] = "merge"
+    reapprove: bool = False
 
 
 class Layout(Table, frozen=True):
@@ -81,6 +88,7 @@ class Conflict(Table, frozen=True):
 
 class Supervisor(Table, frozen=True):
     strict_branch_guard: bool = True
+    branch_refresh: bool = False
     no_progress_window_seconds: Annotated[Natural, PLAIN] = 1500
     blocked_on_supervisor_window_seconds: Annotated[Natural, PLAIN] = 900
     context_bloat_threshold_k: Annotated[Natural, PLAIN] = 250
@@ -105,6 +113,7 @@ class Config(Table, frozen=True):
     supervisor: Supervisor = Supervisor()
     worktree: Worktree = Worktree()
     gates: Gates = Gates()
+    land: Land = Land()
     go: Annotated[Go, PLAIN] = Go()
     broker: BrokerSettings = BrokerSettings()
     mcp: Mcp = Mcp()

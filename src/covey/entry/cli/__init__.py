@@ -27,7 +27,7 @@ SECTIONS = {
         "logs": "watch",
         "events": "watch",
     },
-    "Land": {"diff": "watch", "check": "land", "approve": "land", "land": "land"},
+    "Land": {"diff": "watch", "check": "land", "approve": "land", "reject": "land", "land": "land"},
     "Tidy": dict.fromkeys(("remove", "purge", "restore", "warm", "gc"), "tidy")
     | {"rewind": "rewind"},
     "For agents": {"mcp": "mcp", "msg": "msg"},

@@ -6,12 +6,15 @@ import click
 from covey.app.context import Context
 from covey.app.gates.check import check as check_task
 from covey.app.landing import approve as approving
+from covey.app.landing import review as reviewing
 from covey.app.landing.land import land as land_entries
+from covey.app.landing.tickets import waiting
 from covey.app.parallel import each
 from covey.core.errors import CoveyError, UsageError
 from covey.core.landing import Entry, Result
 from covey.core.stages import Stage
 from covey.core.text import count, listed
+from covey.core.verdict import Verdict
 from covey.entry.cli.opening import for_change
 from covey.entry.cli.output import (
     json_option,
@@ -41,8 +44,7 @@ def check(name: str, as_json: bool) -> None:
         show_json({"version": 1, "task": name, "head": head, "passed": ok, "gates": gates})
     else:
         for verdict in verdicts:
-            mark = paint("✗", "red") if verdict.problem else paint("✓", "green")
-            say(mark, verdict.gate, paint(verdict.command, dim=True))
+            say(*_verdict_line(verdict))
             if verdict.output:
                 say(textwrap.indent(verdict.output, "    "))
         say(f"{name} is {task.stage}" + (f": {task.reason}" if task.reason else ""))
@@ -85,28 +87,61 @@ def land(
         raise UsageError("--all takes no branch", "name branches, or use --all")
     ctx = for_change()
     wanted: dict[str, str | None] = dict.fromkeys(branches)
+    entries: dict[str, Entry] = {}
     if not branches:
         tasks = ctx.store.tasks()
-        wanted = {task.name: task.judged for task in tasks if task.stage is Stage.APPROVED}
+        queued = [ticket.entry for ticket in waiting(ctx)]
+        entries = {each.branch: each for each in (*queued, *approving.approved_entries(tasks))}
         if everything:
             ready = {task.name: task.judged for task in tasks if task.stage is Stage.READY}
-            wanted |= _confirmed(ctx, ready, yes=yes)
+            wanted = _confirmed(ctx, ready, yes=yes)
     found = each(ctx, lambda b: approving.entry_for(ctx, b, commit=commit, seen=wanted[b]), wanted)
     refusals = [each for each in found if isinstance(each, CoveyError)]
     for refusal in refusals:
         show_error(refusal)
+    entries |= {each.branch: each for each in found if isinstance(each, Entry)}
     results = []
-    if entries := [each for each in found if isinstance(each, Entry)]:
+    if entries:
         _mention_missing_gates(ctx)
         if ctx.config.gates.commands and on_terminal() and not as_json:
             say(paint(f"Testing the merge with {ctx.base}…", dim=True))
-        results = land_entries(ctx, entries, (lambda _: None) if as_json else _show_result)
+        results = land_entries(
+            ctx, list(entries.values()), (lambda _: None) if as_json else _show_result
+        )
     elif not wanted and not as_json:
         say("No task is ready." if everything else "No task is approved. Name one, or use --all.")
     if as_json:
-        rows = [{"branch": r.branch, "result": r.kind, "reason": r.reason} for r in results]
+        rows = [
+            {
+                "branch": r.branch,
+                "result": r.kind,
+                "reason": r.reason,
+                "with": r.partner,
+                "files": r.files,
+            }
+            for r in results
+        ]
         show_json({"version": 1, "results": rows})
     sys.exit(1 if refusals or any(result.kind != "landed" for result in results) else 0)
+
+
+@click.command()
+@click.argument("name", metavar="TASK")
+@click.argument("why", nargs=-1, required=True, metavar="WHY...")
+def reject(name: str, why: tuple[str, ...]) -> None:
+    """Send a task back to its agent, with your reason.
+
+    \b
+      covey reject feat/login "Passwords must not be logged"
+    """
+    ctx = for_change()
+    if message := reviewing.reject(ctx, name, " ".join(why)):
+        from covey.app.mail.answer import states_soon
+
+        then = f"your reason is {states_soon(ctx, message, 5)[name]}"
+    else:
+        then = "`covey go` gives it a fix round"
+    say(paint("rejected", "yellow"), name, paint(then, dim=True))
 
 
 def _confirmed(ctx: Context, ready: dict[str, str | None], *, yes: bool) -> dict[str, str | None]:
@@ -122,10 +157,22 @@ def _confirmed(ctx: Context, ready: dict[str, str | None], *, yes: bool) -> dict
 
 
 def _show_change(ctx: Context, head: str) -> None:
-    base = ctx.base_head()
-    say(textwrap.indent("".join(ctx.history.diff(base, head, stat=True)).rstrip(), " "))
-    if paths := approving.protected_paths(ctx, base, head):
-        say(paint("  protected:", "yellow"), listed(paths, 20))
+    found = reviewing.review(ctx, head)
+    say(textwrap.indent(found.stat, " "))
+    for verdict in found.verdicts or ():
+        say(" ", *_verdict_line(verdict))
+    if found.verdicts is None:
+        say(paint("  not checked yet; landing runs the gates", dim=True))
+    for risk in found.risks:
+        say(paint("  risk:", "yellow"), risk)
+    if found.protected:
+        say(paint("  protected:", "yellow"), listed(found.protected, 20))
+
+
+def _verdict_line(verdict: Verdict) -> list[str]:
+    mark = paint("✗", "red") if verdict.problem else paint("✓", "green")
+    flaky = paint("flaky" if verdict.flaky else "", "yellow")
+    return [mark, verdict.gate, paint(verdict.command, dim=True), flaky]
 
 
 def _show_result(result: Result) -> None:

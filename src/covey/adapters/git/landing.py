@@ -1,0 +1,77 @@
+"""Trial commits, squashes and remotes."""
+
+import re
+from collections.abc import Sequence
+
+from covey.adapters.git.base import GitBase
+from covey.adapters.git.command import Git
+from covey.core.errors import InTheWay, UsageError
+
+_TRAILER = "Squashed-From"
+"""In the base's own history, so that every clone can merge what was stacked on a squashed head."""
+
+
+class GitLander:
+    def __init__(self, git: Git, base: GitBase) -> None:
+        self._git, self._base = git, base
+
+    def trial_commit(self, tree: str, parents: Sequence[str]) -> str:
+        links = (word for parent in parents for word in ("-p", parent))
+        return self._git("commit-tree", tree, *links, "-m", "Covey: a trial merge").text
+
+    def squash(self, tree: str, onto: str, branch: str, head: str, since: str) -> str:
+        log = ("log", "-z", "--reverse", "--no-merges", "--no-show-signature")
+        entries = self._git(*log, "--format=%an%n%ae%n%B", head, f"^{since}", "--").fields
+        commits = [entry.split("\n", 2) for entry in entries]
+        messages = [message.strip() for _, _, message in commits] or [branch]
+        subjects = "\n".join(f"* {text.partition(chr(10))[0]}" for text in messages[1:])
+        author = (
+            dict(zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"), commits[0], strict=False))
+            if commits
+            else {}
+        )
+        text = "\n\n".join(filter(None, [messages[0], subjects, f"{_TRAILER}: {head}\n"]))
+        return self._base.commit(tree, [onto], text, author)
+
+    def squashed_heads(self, base: str, head: str) -> list[str]:
+        log = ("log", "--no-show-signature", "--format=%B", f"--grep=^{_TRAILER}: ")
+        text = self._git(*log, base, f"^{head}", "--").text
+        named = "".join(f"{each}\n" for each in re.findall(rf"(?m)^{_TRAILER}: ([0-9a-f]+)$", text))
+        found = self._git("cat-file", "--batch-check", stdin=named).lines if named else []
+        return [line.split()[0] for line in found if line.split()[1] == "commit"]
+
+    def remote_of(self, branch: str) -> str:
+        remotes = self._git("remote").lines
+        tracked = self._git("config", f"branch.{branch}.remote", ok=(0, 1)).text
+        for remote in (tracked, "origin", *(remotes if len(remotes) == 1 else ())):
+            if remote in remotes:
+                return remote
+        raise UsageError(
+            f'land.via is "push", but {branch} has no remote to go to',
+            f'push it once with `git push -u REMOTE {branch}`, or set land.via = "local"',
+        )
+
+    def fetch(self, remote: str, branch: str) -> str:
+        tracking = f"refs/remotes/{remote}/{branch}"
+        quiet = (
+            "-q",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--no-recurse-submodules",
+            "--no-auto-gc",
+        )
+        self._git("fetch", *quiet, "--", remote, f"+refs/heads/{branch}:{tracking}", attended=True)
+        return self._git("rev-parse", tracking).text
+
+    def push(self, remote: str, branch: str, old: str, new: str) -> bool:
+        ref = f"refs/heads/{branch}"
+        options = ("--porcelain", "--no-follow-tags", f"--force-with-lease={ref}:{old}")
+        answer = self._git(
+            "push", *options, "--", remote, f"{new}:{ref}", ok=(0, 1, 128), attended=True
+        )
+        if answer.status and "(stale info)" not in answer.text:
+            refusals = [line.rpartition("\t")[2] for line in answer.lines if line.startswith("!")]
+            hook_output = [line for line in answer.lines if not re.match(r"To |!\t|Done$", line)]
+            said = "\n".join([*hook_output, answer.errors.strip()]).strip()
+            raise InTheWay(" ".join([f"the push to {remote} was refused", *refusals]), said)
+        return not answer.status

@@ -1,0 +1,1 @@
+"""The merge queue's decisions."""
