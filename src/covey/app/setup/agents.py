@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from collections.abc import Mapping
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -17,20 +19,19 @@ def username(ctx: Context) -> str:
     return folder_slug(ctx.env.get("USER") or ctx.env.get("LOGNAME") or "user")
 
 
-def program_path(ctx: Context, agent: Agent) -> str | None:
+def find_program(agent: Agent, home: Path, env: Mapping[str, str]) -> str | None:
     """A relative path starts at the main checkout, and so cannot be a task's own edit."""
     program = os.path.expanduser(agent.program[0])
-    if "/" in program:
-        program = os.path.join(ctx.place.home, program)
-    found = shutil.which(program, path=agent.env.get("PATH") or ctx.env.get("PATH"))
-    return found and os.path.abspath(found)
+    search = agent.env.get("PATH") or env.get("PATH")
+    found = shutil.which(home / program if "/" in program else program, path=search)
+    return os.path.abspath(found) if found else None
 
 
 def installed_agents(ctx: Context, *, headless: bool = False) -> list[str]:
     return [
         name
         for name, agent in ctx.config.agents.items()
-        if program_path(ctx, agent) and (not headless or agent.runs_headless)
+        if find_program(agent, ctx.place.home, ctx.env) and (not headless or agent.runs_headless)
     ]
 
 
@@ -44,7 +45,7 @@ def runnable_agent(ctx: Context, name: str, *, headless: bool) -> Agent:
             f"define others as [agents.{name}]",
         )
     dialect_of(agent)
-    path = program_path(ctx, agent)
+    path = find_program(agent, ctx.place.home, ctx.env)
     if path is None:
         raise UsageError(
             f"agent {name} needs the program {agent.program[0]}, which was not found",

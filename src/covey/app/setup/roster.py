@@ -4,12 +4,12 @@ import json
 import os
 import re
 import shlex
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from covey.agents.catalog import builtin
+from covey.app.setup.agents import find_program
 from covey.app.setup.config import Settings, user_config_path
 from covey.app.setup.editing import editing_config, read_document
 from covey.core.config.agent import Agent
@@ -52,13 +52,6 @@ def roster(settings: Settings, home: Path, env: Mapping[str, str]) -> list[Liste
         )
         for name, agent in sorted(settings.config.agents.items())
     ]
-
-
-def find_program(agent: Agent, home: Path, env: Mapping[str, str]) -> str | None:
-    program = os.path.expanduser(agent.program[0])
-    search = agent.env.get("PATH") or env.get("PATH")
-    found = shutil.which(home / program if "/" in program else program, path=search)
-    return os.path.abspath(found) if found else None
 
 
 def add_agent(env: Mapping[str, str], name: str, command: str | None, table: Raw) -> None:
