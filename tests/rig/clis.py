@@ -16,10 +16,11 @@ from tests.rig.script import Json
 DUMMY_KEY = "dummy"
 
 
-def wire_up(name: str, home: Path, model: ScriptedModel, repo: Path) -> dict[str, str]:
+def wire_up(name: str, home: Path, model: ScriptedModel, repo: Path | None) -> dict[str, str]:
     """Configure a CLI in a scratch home and return the variables it needs besides HOME.
 
     PATH is complete: `home/bin`, which gains the CLI and node, then the system's directories.
+    It trusts `repo`, if there is one.
     Several CLIs can share a home. Skips the test if the CLI cannot run, or not safely.
     """
     configure = CLIS[name]
@@ -33,11 +34,11 @@ def wire_up(name: str, home: Path, model: ScriptedModel, repo: Path) -> dict[str
         pytest.skip("node is not installed")
     _link(home / "bin" / name, program)
     _link(home / "bin" / "node", Path(node))
-    return {"PATH": _search_path(home), **configure(home, model.url, repo.resolve())}
+    return {"PATH": _search_path(home), **configure(home, model.url, repo and repo.resolve())}
 
 
-def _claude(home: Path, url: str, repo: Path) -> dict[str, str]:
-    projects = {str(repo): {"hasTrustDialogAccepted": True}}
+def _claude(home: Path, url: str, repo: Path | None) -> dict[str, str]:
+    projects = {str(repo): {"hasTrustDialogAccepted": True}} if repo else {}
     _write_json(home / ".claude.json", {"hasCompletedOnboarding": True, "projects": projects})
     _write_json(home / ".claude/settings.json", {"skipDangerousModePermissionPrompt": True})
     return {
@@ -63,23 +64,21 @@ env_key = "SCRIPTED_MODEL_KEY"
 wire_api = "responses"
 request_max_retries = 0
 stream_max_retries = 0
-
-[projects.{repo}]
-trust_level = "trusted"
 """
 
 
-def _codex(home: Path, url: str, repo: Path) -> dict[str, str]:
+def _codex(home: Path, url: str, repo: Path | None) -> dict[str, str]:
     quoted_repo = json.dumps(str(repo), ensure_ascii=False)
-    _write(home / ".codex/config.toml", CODEX_CONFIG.format(url=url, repo=quoted_repo))
+    trust = f'[projects.{quoted_repo}]\ntrust_level = "trusted"\n' if repo else ""
+    _write(home / ".codex/config.toml", CODEX_CONFIG.format(url=url) + trust)
     return {"SCRIPTED_MODEL_KEY": DUMMY_KEY}
 
 
-def _opencode(home: Path, url: str, repo: Path) -> dict[str, str]:
+def _opencode(home: Path, url: str, repo: Path | None) -> dict[str, str]:
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{url}/v1", "apiKey": DUMMY_KEY},
-        "models": {"model": {}},
+        "models": {"model": {}, "other": {}},
     }
     config = {"model": "scripted/model", "provider": {"scripted": provider}}
     _write_json(home / ".config/opencode/opencode.json", config)
@@ -90,7 +89,7 @@ def _opencode(home: Path, url: str, repo: Path) -> dict[str, str]:
     }
 
 
-def _gemini(home: Path, url: str, repo: Path) -> dict[str, str]:
+def _gemini(home: Path, url: str, repo: Path | None) -> dict[str, str]:
     settings = {
         "general": {"enableAutoUpdate": False, "maxAttempts": 1},
         "model": {"name": "gemini-2.5-pro"},  # The default routes, retries and falls back.
@@ -100,8 +99,8 @@ def _gemini(home: Path, url: str, repo: Path) -> dict[str, str]:
     _write_json(home / ".gemini/settings.json", settings)
     return {
         "GEMINI_API_KEY": DUMMY_KEY,
-        "GEMINI_CLI_TRUST_WORKSPACE": "true",
         "GOOGLE_GEMINI_BASE_URL": url,
+        **({"GEMINI_CLI_TRUST_WORKSPACE": "true"} if repo else {}),
     }
 
 

@@ -6,15 +6,14 @@ status is its outcome.
 
 from collections.abc import Iterator, Mapping
 
+from covey.agents.failures import refusal
 from covey.core.launch import Extras, Launch
 from covey.core.task import Task
 from covey.core.transcript import Happening, Outcome, Said
+from covey.core.usage import Usage
 
 
 class Dialect:
-    markers: frozenset[str] = frozenset()
-    """Variables by which the CLI tells its children that they run inside it."""
-
     def extras(self, launch: Launch) -> Extras:
         return Extras()
 
@@ -22,10 +21,14 @@ class Dialect:
         """Of a task that was launched before: the id to resume, or None if it never began."""
         return task.conversation.id
 
+    def spent(self, conversation: str, env: Mapping[str, str]) -> Usage | None:
+        """For a CLI that reports running totals: the one from which a fork would count on."""
+        return None
+
     def read(self, line: str) -> Iterator[Happening]:
         """One line of headless output. A "logged-out" outcome ends the job at once."""
         yield Said(line)
 
-    def explain(self, errors: str) -> Outcome | None:
-        """Why it failed without saying so in its output, from the end of its stderr."""
-        return None
+    def explain(self, status: int, errors: str, output: str) -> Outcome | None:
+        """Why it failed without reporting an outcome, from the last lines that it wrote."""
+        return refusal(errors) or refusal(output)

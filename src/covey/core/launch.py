@@ -32,6 +32,9 @@ GIT_MARKERS = frozenset(
 """What git sets for its hooks and aliases. Inherited, it would aim git at the wrong checkout."""
 
 
+_GIT_VERBS = ("add", "commit", "diff", "log", "mv", "restore", "rm", "show", "status")
+_SIMPLE_COMMAND = r"""(?:"[^"]*"|'[^']*'|>&|[^&|;\n])+"""
+
 Opening = Literal["new", "resume", "fork"]
 
 
@@ -61,10 +64,30 @@ class Launch(Struct, frozen=True, kw_only=True):
     """The user has trusted this repository, so the agent need not ask again."""
     sandboxed: bool
 
+    @property
+    def level(self) -> Permissions | None:
+        """None leaves the agent in its own mode."""
+        return self.permissions or ("auto" if self.task.headless else None)
+
+    @property
+    def unattended(self) -> bool:
+        """Nobody can be asked, so it is allowed its edits and its `commands` in advance."""
+        return self.task.headless and self.level == "auto"
+
+    @property
+    def commands(self) -> list[str]:
+        """How each begins. Agents judge the parts of a compound command one by one."""
+        parts = (
+            p.strip() for gate in self.gate_commands for p in re.findall(_SIMPLE_COMMAND, gate)
+        )
+        return list(dict.fromkeys([*(f"git {verb}" for verb in _GIT_VERBS), *filter(None, parts)]))
+
 
 class Extras(Struct, frozen=True, kw_only=True):
     """What a dialect adds to a launch."""
 
+    wrapper: Args = ()
+    """A command that prepares something, and then becomes the rest of its arguments."""
     args: Args = ()
     opening_args: Args | None = None
     """In the place of the agent's args, resume_args or fork_args."""
@@ -73,6 +96,12 @@ class Extras(Struct, frozen=True, kw_only=True):
     files: dict[str, str] = {}
     """For the worktree, by their paths in it."""
     scratch_files: dict[str, str] = {}
+    prompt: str | None = None
+    """In the place of the launch's."""
+    pasted: bool = False
+    """This time the CLI would ignore a prompt among its arguments."""
+    instructed: bool = False
+    """These deliver the instructions, whatever `prompt_injection` names."""
 
 
 def decode_prompt(file: BinaryIO) -> str:
@@ -121,12 +150,17 @@ def prompt_in_argv(agent: Agent, prompt: str, *, headless: bool) -> bool:
 
 def injected(launch: Launch, extras: Extras) -> tuple[Launch, Extras]:
     """With the instructions delivered by the agent's mechanism, unless that is its dialect's."""
-    text = launch.instructions
-    match launch.agent.prompt_injection if text else "none":
+    text, mechanism = launch.instructions, launch.agent.prompt_injection
+    launch = replace(launch, prompt=extras.prompt or launch.prompt)
+    if extras.pasted:
+        launch = replace(launch, agent=replace(launch.agent, prompt_args=None))
+    if mechanism == "cursor_rules" and launch.task.in_place:
+        mechanism = "prompt"  # A rule file there would bind the person's own Cursor too.
+    match mechanism if text and not extras.instructed else "none":
         case "append_system_prompt":
             extras = replace(extras, args=(*extras.args, "--append-system-prompt", str(text)))
         case "developer_instructions":
-            setting = f"developer_instructions={json.dumps(text, ensure_ascii=False)}"
+            setting = f"developer_instructions={as_toml(text)}"
             extras = replace(extras, args=(*extras.args, "-c", setting))
         case "cursor_rules":
             rule = f"---\ndescription: Covey\nalwaysApply: true\n---\n{text}\n"
@@ -134,6 +168,15 @@ def injected(launch: Launch, extras: Extras) -> tuple[Launch, Extras]:
         case "prompt" if launch.prompt is not None and launch.opening != "resume":
             launch = replace(launch, prompt=f"{launch.prompt}\n\n{text}")
     return launch, extras
+
+
+def as_toml(value: object) -> str:
+    """On one line."""
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{as_toml(k)}={as_toml(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(as_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def argv(launch: Launch, extras: Extras) -> Args:
@@ -154,7 +197,11 @@ def argv(launch: Launch, extras: Extras) -> Args:
         return [fill(template, values) for template in templates or ()]
 
     openings = {"new": agent.args, "resume": agent.resume_args, "fork": agent.fork_args}
-    groups = (group for group in agent.option_args if not group.when or values[group.when])
+    groups = (
+        group
+        for group in agent.option_args
+        if (not group.when or values[group.when]) and group.headless in (None, task.headless)
+    )
     takes_prompt = (
         launch.prompt is not None
         and not task.headless
@@ -162,10 +209,11 @@ def argv(launch: Launch, extras: Extras) -> Args:
     )
     # Flags go before the opening, which may be a subcommand.
     return (
+        *extras.wrapper,
         *agent.program,
         *filled(agent.headless_args if task.headless else None),
         *filled(agent.non_interactive_args),
-        *(agent.permission_args.get(launch.permissions, ()) if launch.permissions else ()),
+        *(agent.permission_args.get(launch.level, ()) if launch.level else ()),
         *(arg for group in groups for arg in filled(group.args)),
         *(fill(arg, {"dir": folder}) for folder in launch.folders for arg in agent.add_dir_args),
         *extras.args,

@@ -48,13 +48,14 @@ def follow(
 
 def record_usage(ctx: Context, task: str, job: str, summary: Summary) -> None:
     if run := ctx.store.runs.get(f"{task}/{job}"):
-        ctx.store.runs.put(f"{task}/{job}", replace(run, usage=summary.usage, model=summary.model))
+        run = replace(run, usage=summary.usage, model=summary.model or run.model)
+        ctx.store.runs.put(f"{task}/{job}", run)
 
 
 def _explained(ctx: Context, job: str, dialect: Dialect, ending: Ending) -> Outcome:
     if ending.kind != "exited":
         return Outcome("failed", f"it {ending}")
-    errors = ctx.runner.errors(job)
-    said = tail(errors, 3) or tail(ctx.runner.output(job), 3)
-    plain = Outcome("failed", f"it {ending}" + (f": {one_line(said, 250)}" if said else ""))
-    return dialect.explain(tail(errors)) or plain
+    errors, output = (tail(path, 3) for path in (ctx.runner.errors(job), ctx.runner.output(job)))
+    said = one_line(errors or output, 250)
+    plain = Outcome("failed", f"it {ending}" + (f": {said}" if said else ""))
+    return dialect.explain(ending.status, errors, output) or plain

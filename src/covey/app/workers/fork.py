@@ -83,6 +83,10 @@ def _with_conversation(ctx: Context, task: Task, source: Task) -> Task:
     if task.agent != source.agent or agent.fork_args is None:
         ctx.notify(f"{task.agent} cannot fork that conversation, so {task.name} gets only the work")
         return task
-    known = dialect_of(agent).conversation(source, worker_environment(ctx, source, agent))
-    conversation = replace(task.conversation, source=known, counted=source.conversation.counted)
-    return replace(task, conversation=conversation) if known else task
+    dialect, env = dialect_of(agent), worker_environment(ctx, source, agent)
+    known = dialect.conversation(source, env)
+    if known is None:
+        ctx.notify(f"{source.name} has no conversation yet, so {task.name} gets only the work")
+        return task
+    counted = dialect.spent(known, env) or source.conversation.counted
+    return replace(task, conversation=replace(task.conversation, source=known, counted=counted))

@@ -1,5 +1,6 @@
 """What a worker is told about where it is, and the files that carry that."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -34,19 +35,34 @@ def _notes(ctx: Context, task: Task) -> Iterator[str]:
 
 def put_files(ctx: Context, task: Task, files: Mapping[str, str]) -> Task:
     """Into the worktree, never over a file that is not Covey's own, and out of git's sight."""
-    worktree = Path(str(task.worktree))
+    if not files:
+        return task
+    worktree = Path(str(task.worktree)).resolve()
+    head, written = ctx.work.position(worktree)[0], set()
     for name, text in files.items():
         path = worktree / name
         foreign = name not in task.planted and path.exists() and not _holds(path, text)
-        if foreign or path.resolve() != path:
+        if foreign or not _is_plain(path) or ctx.history.read(head, name) is not None:
             ctx.notify(f"{task.name}: {name} is the project's own, so Covey's is left out")
             continue
         if name not in task.planted:
             task = ctx.store.save(replace(task, planted=(*task.planted, name)))
         ctx.worktrees.exclude(["/" + re.sub(r"([\\*?\[ ])", r"\\\1", name)])
         path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)
         path.write_text(text, encoding="utf-8")
+        written.add(name)
+    # A "!" line in a .gitignore wins over info/exclude.
+    for name in written.intersection(ctx.work.edits(worktree).changed):
+        (worktree / name).unlink()
+        ctx.notify(f"{task.name}: git would commit Covey's {name}; add it to .gitignore")
     return task
+
+
+def _is_plain(path: Path) -> bool:
+    """It leads through folders alone, and no link."""
+    nearest = next(parent for parent in path.parents if parent.exists())
+    return Path(os.path.realpath(path)) == path and nearest.is_dir() and not path.is_dir()
 
 
 def _holds(path: Path, text: str) -> bool:

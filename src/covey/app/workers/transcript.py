@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from covey.agents.catalog import DIALECTS, dialect_of
+from covey.agents.catalog import dialect_of
 from covey.agents.dialect import Dialect
 from covey.app.context import Context
 
@@ -13,7 +13,7 @@ MAX_LINE_BYTES = 16 << 20
 def dialect_named(ctx: Context, agent: str | None) -> Dialect:
     """Plain text, for a job that is no agent's or whose agent is no longer defined."""
     definition = ctx.config.agents.get(agent or "")
-    return dialect_of(definition) if definition else DIALECTS["plain"]
+    return dialect_of(definition) if definition else Dialect()
 
 
 def lines(file: BinaryIO, *, ended: bool) -> Iterator[str]:

@@ -29,6 +29,8 @@ class OptionArgs(Table, frozen=True, kw_only=True):
     when: str = ""
     """The variable that must have a value; empty for always."""
     args: Annotated[Args, Meta(min_length=1)]
+    headless: bool | None = None
+    """Set for flags that only a headless, or only an interactive, launch takes."""
 
     def __post_init__(self) -> None:
         check_variables("args", self.args, LAUNCH_VARIABLES | OPTIONS)
@@ -115,6 +117,7 @@ class Agent(Table, frozen=True, kw_only=True):
     @property
     def options(self) -> set[str]:
         """Those that it would pass on."""
-        lists = (self.args, self.headless_args or (), *(group.args for group in self.option_args))
+        groups = (group.args for group in self.option_args)
+        lists = (self.args, self.non_interactive_args, self.headless_args or (), *groups)
         named = {name for args in lists for name in variables(args)}
         return (named | {group.when for group in self.option_args}) & OPTIONS
