@@ -56,6 +56,8 @@ model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false
 features.daemon_auto_start = false
+# Otherwise its sandbox would allow all that a test has.
+sandbox_workspace_write = {{ exclude_slash_tmp = true, exclude_tmpdir_env_var = true }}
 
 [model_providers.scripted]
 name = "scripted"

@@ -14,6 +14,9 @@ from covey.core.usage import Usage
 
 
 class Dialect:
+    statuses: Mapping[int, Outcome] = {}
+    """Exit statuses that say more than its output does."""
+
     def extras(self, launch: Launch) -> Extras:
         return Extras()
 
@@ -29,6 +32,6 @@ class Dialect:
         """One line of headless output. A "logged-out" outcome ends the job at once."""
         yield Said(line)
 
-    def explain(self, status: int, errors: str, output: str) -> Outcome | None:
+    def explain(self, errors: str, output: str) -> Outcome | None:
         """Why it failed without reporting an outcome, from the last lines that it wrote."""
         return refusal(errors) or refusal(output)

@@ -28,7 +28,7 @@ class JsonLines(Dialect):
         event = decoded(line)
         yield from [Said(line)] if event is None else self.events(event)
 
-    def explain(self, status: int, errors: str, output: str) -> Outcome | None:
+    def explain(self, errors: str, output: str) -> Outcome | None:
         """Its events may quote anything, so they count for nothing here."""
         plain = "\n".join(line for line in output.split("\n") if not line.endswith("}"))
         return refusal(errors) or refusal(plain)

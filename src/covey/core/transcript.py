@@ -5,7 +5,6 @@ from itertools import groupby
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from covey.core.text import one_line
 from covey.core.usage import Usage
@@ -80,7 +79,9 @@ class Summary:
                 self.conversation = happening.conversation or self.conversation
                 self.model = happening.model or self.model
             case Outcome():
-                self.outcome = replace(happening, detail=one_line(happening.detail, 300))
+                earlier = self.outcome.until if self.outcome else None
+                until = (earlier or happening.until) if happening.kind == "limited" else None
+                self.outcome = Outcome(happening.kind, one_line(happening.detail, 300), until)
             case Denied():
                 self.denials.append(Denied(one_line(happening.tool), one_line(happening.detail)))
             case Said(partial=True) if self._streaming:

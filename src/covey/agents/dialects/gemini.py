@@ -1,5 +1,6 @@
 """Gemini CLI."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -27,19 +28,32 @@ from covey.core.task import Task
 from covey.core.transcript import Denied, Happening, Outcome, Said, Spent, UsedTool
 from covey.core.usage import Usage
 
-_NO_LOGIN, _UNTRUSTED = 41, 55
+_TRUST = "GEMINI_CLI_TRUSTED_FOLDERS_PATH"
 _REFUSED = ("tool_not_registered", "policy_violation")
 _EXHAUSTED = "To increase your limits"
 """It adds this to a 429, whose status it leaves out."""
 
 
 class Gemini(JsonLines):
+    # After an HTTP error it exits with that status.
+    statuses: Mapping[int, Outcome] = {
+        41: Outcome("logged-out"),
+        55: Outcome("failed", "it does not trust this folder; run `covey trust`"),
+        401 % 256: Outcome("logged-out"),
+        429 % 256: Outcome("limited", "429"),
+    }
+
     def extras(self, launch: Launch) -> Extras:
         args, files, opening = [], {}, None
+        env = {"GEMINI_CLI_TRUST_WORKSPACE": "true"} if launch.pre_trust else {}
         if launch.instructions and launch.agent.prompt_injection == "dialect":
             # It reads this file in each folder of its workspace.
             files["context/GEMINI.md"] = launch.instructions
-            args += [f"--include-directories={_context_folder(launch)}"]
+            folder = _context_folder(launch)
+            args += [f"--include-directories={folder}"]
+            if (trust := _settled_trust(launch)) is not None:
+                files["trust.json"] = json.dumps(trust | {str(folder): "TRUST_FOLDER"})
+                env[_TRUST] = f"{launch.scratch}/trust.json"
         if launch.unattended:
             files["policy.toml"] = _policy(launch)
             paths = [*_own_policies(launch.env), f"{launch.scratch}/policy.toml"]
@@ -47,7 +61,6 @@ class Gemini(JsonLines):
         if launch.opening == "fork":
             files[_fork_file(launch.task)] = _source(launch)
             opening = ("--session-file", f"{launch.scratch}/{_fork_file(launch.task)}")
-        env = {"GEMINI_CLI_TRUST_WORKSPACE": "true"} if launch.pre_trust else {}
         env |= {"GEMINI_SANDBOX": "false"} if launch.sandboxed else {}
         return Extras(args=tuple(args), opening_args=opening, env=env, scratch_files=files)
 
@@ -84,15 +97,6 @@ class Gemini(JsonLines):
                 else:
                     yield failure(message, 429 if _EXHAUSTED in message else None)
 
-    def explain(self, status: int, errors: str, output: str) -> Outcome | None:
-        if status == _UNTRUSTED:
-            return Outcome("failed", "it does not trust this folder; run `covey trust`")
-        if status in (_NO_LOGIN, 401 % 256):  # It exits with the HTTP status.
-            return Outcome("logged-out", errors)
-        return (
-            failure(errors, 429) if status == 429 % 256 else super().explain(status, errors, output)
-        )
-
 
 def _context_folder(launch: Launch) -> Path:
     """Apart from the other files, which its searches would find."""
@@ -116,11 +120,23 @@ def _policy(launch: Launch) -> str:
 
 def _own_policies(env: Mapping[str, str]) -> list[object]:
     """--policy replaces them."""
-    settings = None
+    return items(_read(_home(env) / "settings.json"), "policyPaths") or [_home(env) / "policies"]
+
+
+def _settled_trust(launch: Launch) -> Json | None:
+    """The user's list of folders, unless it is about to ask and save the answer there."""
+    rules = _read(Path(launch.env.get(_TRUST) or _home(launch.env) / "trustedFolders.json"))
+    roots = (Path(k).parent if v == "TRUST_PARENT" else Path(k) for k, v in rules.items())
+    settled = launch.pre_trust or launch.env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true"
+    return rules if settled or any(map(Path(launch.worktree).is_relative_to, roots)) else None
+
+
+def _read(file: Path) -> Json:
+    """JSON with comments."""
     with suppress(OSError, ValueError):
-        source = (_home(env) / "settings.json").read_text(encoding="utf-8")
-        settings = decoded(re.sub(r'("(?:\\.|[^"\\])*")|//.*|/\*[\s\S]*?\*/', r"\1", source))
-    return items(settings, "policyPaths") or [_home(env) / "policies"]
+        source = file.read_text(encoding="utf-8")
+        return decoded(re.sub(r'("(?:\\.|[^"\\])*")|//.*|/\*[\s\S]*?\*/', r"\1", source)) or {}
+    return {}
 
 
 def _home(env: Mapping[str, str]) -> Path:

@@ -40,7 +40,10 @@ def follow(
             return Ending("exited", 1)
         finally:
             read(ended=True)
-    if not ending.ok and (summary.outcome is None or summary.outcome.kind == "done"):
+    unclear = summary.outcome is None or summary.outcome.kind == "failed"
+    if unclear and ending.status in dialect.statuses:
+        summary.take(dialect.statuses[ending.status])
+    elif not ending.ok and (summary.outcome is None or summary.outcome.kind == "done"):
         summary.take(_explained(ctx, job, dialect, ending))
     summary.outcome = summary.outcome or Outcome("done")
     return ending
@@ -58,4 +61,4 @@ def _explained(ctx: Context, job: str, dialect: Dialect, ending: Ending) -> Outc
     errors, output = (tail(path, 3) for path in (ctx.runner.errors(job), ctx.runner.output(job)))
     said = one_line(errors or output, 250)
     plain = Outcome("failed", f"it {ending}" + (f": {said}" if said else ""))
-    return dialect.explain(ending.status, errors, output) or plain
+    return dialect.explain(errors, output) or plain

@@ -53,9 +53,10 @@ def put_files(ctx: Context, task: Task, files: Mapping[str, str]) -> Task:
         path.write_text(text, encoding="utf-8")
         written.add(name)
     # A "!" line in a .gitignore wins over info/exclude.
-    for name in written.intersection(ctx.work.edits(worktree).changed):
+    ignored = ctx.work.edits(worktree).ignored
+    for name in (name for name in written if not name.startswith(ignored)):
         (worktree / name).unlink()
-        ctx.notify(f"{task.name}: git would commit Covey's {name}; add it to .gitignore")
+        ctx.notify(f"{task.name}: {name} is left out, as git would commit it; add it to .gitignore")
     return task
 
 
