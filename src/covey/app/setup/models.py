@@ -5,7 +5,7 @@ from functools import cache
 from msgspec.structs import replace
 
 from covey.app.context import Context
-from covey.app.setup.agents import program_path
+from covey.app.setup.agents import find_program
 from covey.app.setup.trust import untrusted
 from covey.core.errors import UsageError
 from covey.core.text import escaped, listed, nearest, one_line, printable
@@ -40,7 +40,10 @@ def _models(ctx: Context, name: str, wanted: str) -> tuple[list[str], str | None
         return [], "the repository's settings are not trusted yet"
     agent, key = ctx.config.agents[name], f"agents.{name}.validate_model"
     program, *args = words(agent.validate_model, key)
-    if not program or (path := program_path(ctx, replace(agent, command=program))) is None:
+    if (
+        not program
+        or (path := find_program(replace(agent, command=program), ctx.place.home, ctx.env)) is None
+    ):
         raise UsageError(
             f"{key} needs the program {program}, which was not found", 'correct it, or set it to ""'
         )
