@@ -1,6 +1,6 @@
 """What a scenario is, and how its sides take turns."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,8 +15,10 @@ class Unavailable(Exception):
 class Sample:
     """One run whose result was verified."""
 
-    seconds: float
+    seconds: float | None
     test_runs: int | None = None
+    readings: Mapping[str, float] = field(default_factory=dict)
+    """What is not a time, by its unit."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Contest:
 
     repository: Path
     covey: Side
-    other: Side
+    other: Side | None
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,21 @@ class Under:
     seconds: float
 
 
-Target = Faster | Under | None
+@dataclass(frozen=True)
+class Within:
+    """Covey's median is at most this many times the other side's."""
+
+    times: float
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The median of each of these readings is at most this."""
+
+    most: Mapping[str, float]
+
+
+Target = Faster | Under | Within | Limits | None
 
 
 @dataclass(frozen=True)
@@ -73,12 +89,12 @@ class Result:
     error: str | None = None
 
 
-def measure(contest: Contest, runs: int, *, offline: bool) -> tuple[Result, Result]:
-    covey, other = (
+def measure(contest: Contest, runs: int, *, offline: bool) -> list[Result]:
+    results = [
         Result(side, skipped=why_skip(side, offline=offline))
-        for side in (contest.covey, contest.other)
-    )
-    for result in turns(covey, other, runs):
+        for side in filter(None, (contest.covey, contest.other))
+    ]
+    for result in turns(results, runs):
         if result.skipped or result.error:
             continue
         try:
@@ -88,7 +104,7 @@ def measure(contest: Contest, runs: int, *, offline: bool) -> tuple[Result, Resu
         except RunFailed as failure:
             result.samples.clear()
             result.error = str(failure)
-    return covey, other
+    return results
 
 
 def why_skip(side: Side, *, offline: bool) -> str | None:
@@ -97,7 +113,7 @@ def why_skip(side: Side, *, offline: bool) -> str | None:
     return side.unavailable
 
 
-def turns(first: Result, second: Result, runs: int) -> Iterator[Result]:
+def turns(results: list[Result], runs: int) -> Iterator[Result]:
     """Swap the order each round, so that a drifting machine favours neither side."""
     for run in range(runs):
-        yield from (second, first) if run % 2 else (first, second)
+        yield from reversed(results) if run % 2 else results
