@@ -25,8 +25,13 @@ from covey.ports.runner import Runner
 from covey.store.folder import StateFolder
 from covey.store.locks import Lock
 
-_LOOP = 'n=0; until "$@"; do n=$((n + 1)); [ $n -lt 100 ] || exit; sleep 0.1; done'
+# It gives up after 100 crashes. Status 75 is no crash: that broker made way for a newer one.
+_LOOP = 'n=0; until "$@"; do n=$((n + ($? != 75))); [ $n -lt 100 ] || exit; sleep 0.1; done'
 _LONGEST_SOCKET_PATH = 100
+_EXPOSED = (
+    "with [broker] bind = {!r}, other machines can reach the broker. Its traffic is not encrypted,"
+    " tokens included; an SSH tunnel to the default address is safer"
+)
 
 
 class LocalBroker:
@@ -56,17 +61,14 @@ class LocalBroker:
     def stop(self) -> None:
         with self._starting.hold():
             if self._files.exists():
-                (self._files / "leaving").touch()
+                self._close()
                 self._runner.end([self._mark])
-                with suppress(OSError):
-                    self._socket_path().unlink()
-                    self._socket_path().parent.rmdir()
 
     def may_leave(self, quiet_seconds: float) -> bool:
         with self._starting.hold(wait=False) as taken:
             if not taken or time.time() - (self._files / "wanted").stat().st_mtime < quiet_seconds:
                 return False
-            (self._files / "leaving").touch()
+            self._close()
             return True
 
     def user_token(self) -> str:
@@ -79,6 +81,13 @@ class LocalBroker:
                 os.link(draft, path)
             draft.unlink()
         return path.read_text()
+
+    def _close(self) -> None:
+        (self._files / "leaving").touch()
+        with suppress(OSError, CoveyError):
+            path = self._socket_path()
+            path.unlink(missing_ok=True)
+            path.parent.rmdir()
 
     def _start(self, settings: BrokerSettings) -> None:
         self.user_token()
@@ -109,6 +118,8 @@ class LocalBroker:
 
     def _bind(self, settings: BrokerSettings) -> socket.socket:
         """The port of last time if that is free, so that running workers keep their address."""
+        from ipaddress import ip_address
+
         url = self._files / "url"
         last = int(url.read_text().rpartition(":")[2] or 0) if url.exists() else 0
         six = ":" in settings.bind
@@ -119,6 +130,8 @@ class LocalBroker:
             except OSError as error:
                 problem = str(error.strerror).partition(" (while")[0]
                 continue
+            if not ip_address(bound.getsockname()[0]).is_loopback:
+                print(f"note: {_EXPOSED.format(settings.bind)}", file=sys.stderr)
             host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.bind, settings.bind)
             url.write_text(f"http://{f'[{host}]' if six else host}:{bound.getsockname()[1]}")
             return bound

@@ -63,8 +63,9 @@ class Mail:
     def to_wake(self) -> dict[str, float]:
         """The tasks with queued mail that is worth a turn, and since when."""
         sql = (
-            "SELECT task, time FROM messages JOIN (SELECT task, min(seq) AS seq FROM deliveries"
-            " WHERE state = 'queued' AND wakes GROUP BY task) USING (seq)"
+            "SELECT name, time FROM tasks CROSS JOIN messages ON messages.seq = (SELECT min(seq)"
+            " FROM deliveries INDEXED BY deliveries_due"
+            " WHERE task = name AND state = 'queued' AND wakes)"
         )
         return dict(self._db.query(sql))
 

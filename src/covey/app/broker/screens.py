@@ -33,6 +33,10 @@ class Screens:
         for task in tasks:
             if task.worker and task.worker.server:
                 by_server.setdefault(task.worker.server, []).append(task)
+        launches = {task.worker.launch for task in tasks if task.worker}
+        for known in (self._looked, self._texts, self.sightings):
+            for ended in known.keys() - launches:
+                del known[ended]
         for server, shown in by_server.items():
             new = any(task.worker and task.worker.launch not in self._looked for task in shown)
             if new or time.time() >= self._due.get(server, 0) or self._ctx.lookout.stirred(server):
@@ -49,6 +53,7 @@ class Screens:
                 self._roster.update(task, lambda presence: doing(presence, "stopped", now))
             elif seen.output_at + 1 >= self._looked.get(launch, 0):
                 fresh[launch] = task
+                continue  # It counts as looked at once its text has come.
             elif now - seen.output_at < _SETTLING_SECONDS:
                 self._judge(task, seen, self._texts.get(launch, ""))
             self._looked[launch] = now
@@ -57,7 +62,7 @@ class Screens:
         ).items():
             if text != self._texts.get(launch) and not self._roster.presence(fresh[launch]).hooked:
                 self._roster.on_activity(fresh[launch])
-            self._texts[launch] = text
+            self._texts[launch], self._looked[launch] = text, now
             self._judge(fresh[launch], found[launch], text)
         busy = any(now - seen.output_at < _SETTLING_SECONDS for seen in found.values())
         self._due[server] = now + (0 if busy else _ANYWAY_SECONDS)

@@ -35,6 +35,7 @@ class Service:
         self._rounds = Rounds(ctx, self.roster, self._screens, self._errand)
         self._radar = Radar(ctx, lambda name: self.roster.progress.update({name: time.time()}))
         self._errands: dict[str, threading.Thread] = {}
+        self._last_trouble = ""
         self._calls: list[None] = []
         self._errand_lock = threading.Lock()
         self.roster.on_activity = lambda task: self._radar.stir(task.name)
@@ -53,21 +54,22 @@ class Service:
                     on_change()
                     tasks = ctx.store.tasks()
                 if time.monotonic() >= next_look:
-                    self._screens.look(
-                        [task for task in tasks if task.worker and not task.headless]
-                    )
+                    with self._surviving():
+                        self._screens.look([t for t in tasks if t.worker and not t.headless])
                     next_look = time.monotonic() + _LOOK_SECONDS
                 if time.monotonic() >= next_round:
                     if not ctx.folder.database.exists() or not ctx.place.common_dir.exists():
                         break
-                    self._make_round(tasks)
+                    with self._surviving():
+                        self._make_round(tasks)
                     if is_outdated() and not self._busy():
                         return False
                     if not self._anything_runs(tasks) and ctx.broker.may_leave(_LINGER_SECONDS):
                         break
                     next_round = time.monotonic() + _ROUND_SECONDS
                 if changed or pending:
-                    pending = self._courier.deliver(tasks)
+                    with self._surviving():
+                        pending = self._courier.deliver(tasks)
                 if changed:
                     time.sleep(_PACE_SECONDS)
                 changed = listener.wait(max(next_look - time.monotonic(), 0))
@@ -81,6 +83,16 @@ class Service:
             yield
         finally:
             self._calls.pop()
+
+    @contextmanager
+    def _surviving(self) -> Iterator[None]:
+        """A failed call of tmux, or a full disk, must not cost every worker its broker."""
+        try:
+            yield
+        except (CoveyError, OSError) as error:
+            if str(error) != self._last_trouble:
+                self._last_trouble = str(error)
+                self.ctx.notify(str(error))
 
     def _make_round(self, tasks: list[Task]) -> None:
         for task in tasks:

@@ -7,6 +7,7 @@ import socket
 import sys
 import time
 import traceback
+from contextlib import closing
 from pathlib import Path
 
 import uvicorn
@@ -15,6 +16,7 @@ import covey
 from covey.app.broker.service import Service
 from covey.app.context import Context
 from covey.app.setup.config import config_stamp
+from covey.app.setup.trust import untrusted
 from covey.bootstrap import open_context
 from covey.core.errors import CoveyError
 from covey.entry.broker.guard import Guard
@@ -37,8 +39,11 @@ async def _serve(ctx: Context, sockets: list[socket.socket]) -> int:
 
     def is_outdated() -> bool:
         try:
-            # Not for settings that no new broker could start with.
-            return _stamp(ctx) != stamp and bool(ctx.with_environment(ctx.env).settings)
+            if _stamp(ctx) == stamp:
+                return False
+            # Not for settings that no new broker could start with, or that lack trust.
+            with closing((fresh := ctx.with_environment(ctx.env)).store):
+                return not untrusted(fresh)
         except (CoveyError, OSError):
             return False
 

@@ -46,7 +46,8 @@ class Guard:
         elif (caller := self._caller(headers.get("authorization", ""))) is None:
             response = refusal(401, "a valid bearer token is needed", "a worker's lasts one launch")
         elif not self._within_rate(caller):
-            response = refusal(429, f"more than {_RATE} requests a second")
+            response = refusal(429, f"more than {_RATE} requests a second", "try again")
+            response.headers["retry-after"] = "1"
         elif (body := await _body(receive)) is None:
             response = refusal(413, "the request is larger than 8 MiB")
         else:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 
 import msgspec
 from msgspec.structs import replace
@@ -88,7 +89,8 @@ class _Api:
             left = deadline - asyncio.get_running_loop().time()
             if found or left <= 0:
                 return await _json(lambda: {"version": 1, "events": list(map(flat, found))})  # noqa: B023
-            await asyncio.wait([asyncio.ensure_future(change.wait())], timeout=left)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(change.wait(), left)
 
     async def messages(self, request: Request) -> Response:
         task, after, mail = (
