@@ -6,6 +6,7 @@ from pathlib import Path
 
 from covey.app.context import Context
 from covey.app.environment import environment_in
+from covey.app.workers.sandbox import confined_job, confines_commands
 from covey.core.job import Job
 from covey.core.text import printable
 
@@ -13,13 +14,18 @@ from covey.core.text import printable
 def shell_job(
     ctx: Context, job: str, command: str, cwd: Path, timeout: float, env: Mapping[str, str]
 ) -> Job:
-    return Job(
+    """In the sandbox, wherever a confined agent may have written what it runs."""
+    plain = Job(
         id=job,
         argv=("/bin/sh", "-c", command),
         cwd=str(cwd),
         env=_with_own_node_modules(ctx, cwd, environment_in(ctx, cwd)) | dict(env),
         timeout=float(timeout),
     )
+    of_coveys = cwd.is_relative_to(ctx.folder.path)
+    if ctx.sandbox.encloses(cwd) or (of_coveys and confines_commands(ctx)):
+        return confined_job(ctx, plain)
+    return plain
 
 
 def _with_own_node_modules(ctx: Context, checkout: Path, env: dict[str, str]) -> dict[str, str]:

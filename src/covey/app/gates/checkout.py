@@ -11,6 +11,7 @@ from covey.app.provision import caches, commands, files
 from covey.app.provision.ports import lease_ports
 from covey.app.provision.site import GATE, Site
 from covey.app.shell import shell_job, tail
+from covey.app.workers.sandbox import confines_commands
 from covey.core.errors import Interrupted
 from covey.core.provision import LOCKFILES, anchored
 from covey.core.text import listed
@@ -74,6 +75,7 @@ class GateCheckout:
         )
         verdict = None
         if ending.kind != "lost" and ctx.worktrees.is_sound(self.path):
+            self._disarm(pending.commit)
             problem = None if ending.ok else str(ending)
             if ending.ok and (altered := ctx.worktrees.altered(self.path, pending.commit)):
                 problem = f"changed {listed(altered)}, so it did not check what would land"
@@ -121,7 +123,13 @@ class GateCheckout:
 
     def _reset(self, commit: str, bench: Bench) -> None:
         keep = [*map(anchored, bench.kept), *self._ctx.config.gates.keep, *_NEVER_KEPT]
+        self._disarm(commit)
         self._ctx.worktrees.reset(self.path, commit, keep)
+
+    def _disarm(self, commit: str) -> None:
+        """Before git runs outside the sandbox on what a gate left."""
+        if confines_commands(self._ctx) and self._ctx.worktrees.is_sound(self.path):
+            self._ctx.sandbox.disarm(self.path, commit)
 
 
 def provision_key(ctx: Context, commit: str) -> str | None:

@@ -12,6 +12,7 @@ from covey.app.provision.ports import lease_ports
 from covey.app.provision.site import Site, source_root
 from covey.app.setup.trust import require_trust
 from covey.app.tasks.ownership import honour_requests
+from covey.app.workers.sandbox import enclose_early
 from covey.core.provision import LOCKFILES, node_setup
 from covey.core.task import Run, Task
 from covey.core.verdict import digest
@@ -24,6 +25,7 @@ def provision(ctx: Context, task: Task) -> Task:
     if site.path == ctx.place.main:
         return _save(site, task, replace(task, provisioned=True))
     require_trust(ctx)
+    enclose_early(ctx, task)
     try:
         files.copy_env_files(site, fresh=fresh)
         lease_ports(site)

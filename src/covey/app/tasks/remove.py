@@ -14,6 +14,7 @@ from covey.app.tasks.ownership import own, own_name, refuse_if_at_work
 from covey.app.tasks.refs import removal_refs, snapshot_ref
 from covey.app.tasks.sync import was_squashed
 from covey.app.tasks.worktree import edits_of, sound_worktree
+from covey.app.workers.sandbox import sweep
 from covey.app.workers.stop import end_worker
 from covey.core.errors import CoveyError
 from covey.core.stages import Stage, Trigger
@@ -37,6 +38,8 @@ def remove(ctx: Context, name: str, *, force: bool) -> Removal:
         refuse_if_at_work(ctx, ctx.store.task(name))
     with own(ctx, name, demand=True) as task:
         contents = None if force else refuse_if_unlanded(ctx, task)
+        if task.worker is not None and task.worker.sandboxed:
+            contents = None  # It may commit until it has ended.
         task = end_worker(ctx, task)
         if task.stage is not Stage.LANDED:
             _hold_dependants(ctx, task)
@@ -47,6 +50,7 @@ def remove(ctx: Context, name: str, *, force: bool) -> Removal:
             ctx.store.removals.put(removal.id, removal)
             task = ctx.store.save(replace(task, intent=Removing(removal=removal.id)))
         finish_removal(ctx, task, removal)
+    sweep(ctx)
     if task.includes and task.worktree is not None:
         with suppress(OSError):
             Path(task.worktree).parent.rmdir()
@@ -114,7 +118,8 @@ def _save_work(ctx: Context, task: Task, contents: _Contents | None) -> Removal:
             removal,
             snapshot=None if all_on_the_branch else ctx.work.snapshot(path),
             trashed=True,
-            checked_out=contents.branch,
+            # Where a sandboxed worker's HEAD is stays in its private git folder.
+            checked_out=task.name if task.id in ctx.sandbox.enclosed() else contents.branch,
             ignored=tuple(map(escaped, [*edits.nested, *edits.ignored])),
         )
     elsewhere = removal.checked_out != task.name and any(

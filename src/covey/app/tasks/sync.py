@@ -1,10 +1,11 @@
 """Catching up with what happened while Covey was not looking."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
 from covey.app.context import Context
+from covey.app.tasks.guests import guests
 from covey.app.tasks.ownership import own_if_free
 from covey.core.errors import CoveyError
 from covey.core.rounds import with_new_head
@@ -19,6 +20,7 @@ def sync(ctx: Context) -> dict[str, str]:
 
     A task that somebody holds is theirs to keep true.
     """
+    confine_work(ctx)
     if ctx.store.facts.get("home") != str(ctx.place.home):
         from covey.app.tasks.moved import follow_the_move
 
@@ -28,6 +30,7 @@ def sync(ctx: Context) -> dict[str, str]:
 
         repair_if_free(ctx)
     tasks = ctx.store.tasks()
+    exchange_commits(ctx, tasks)
     heads = ctx.history.heads() if tasks else {}
     for stale in [task for task in tasks if _is_stale(ctx, task, heads)]:
         with own_if_free(ctx, stale.name) as task:
@@ -36,6 +39,26 @@ def sync(ctx: Context) -> dict[str, str]:
                     task = ctx.store.save(moved(task, Trigger.REOPEN, "its check was interrupted"))
                 follow_branch(ctx, task)
     return heads
+
+
+def confine_work(ctx: Context) -> None:
+    ctx.work = ctx.sandbox.around(ctx.work, ctx.notify)
+
+
+def exchange_commits(ctx: Context, tasks: Sequence[Task]) -> None:
+    """Take in what sandboxed workers have committed, and show them the refs as they are now."""
+    if not (enclosed := ctx.sandbox.enclosed()):
+        return
+    mine = [task for task in tasks if task.id in enclosed]
+    keys = {ctx: [task.id for task in mine]}
+    for other, guest in (pair for task in mine for pair in guests(ctx, task)):
+        confine_work(other)
+        keys.setdefault(other, []).append(guest.id)
+    for owner, each in keys.items():
+        try:
+            owner.sandbox.exchange(each)
+        except CoveyError as error:  # One broken sandbox must not stop every command.
+            ctx.notify(str(error))
 
 
 def follow_branch(ctx: Context, task: Task) -> Task:

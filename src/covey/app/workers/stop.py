@@ -9,6 +9,7 @@ from covey.app.parallel import each
 from covey.app.tasks.ownership import own, own_name
 from covey.app.tasks.worktree import save_snapshot
 from covey.app.tidy.upkeep import JOB as UPKEEP
+from covey.app.workers.sandbox import collect_commits, release_if_unwanted
 from covey.core.errors import CoveyError
 from covey.core.stages import WORKING, Stage, Trigger
 from covey.core.task import Task, moved
@@ -16,12 +17,19 @@ from covey.core.task import Task, moved
 
 def end_worker(ctx: Context, task: Task) -> Task:
     """End its processes and close its pane. The caller owns the task."""
-    if (worker := task.worker) is None:
-        return task
-    ctx.runner.end([worker.launch])
-    if not task.headless and (surface := ctx.terminal.surfaces(worker.server).get(worker.launch)):
-        ctx.terminal.close(surface)
-    return ctx.store.save(replace(task, worker=None), "stopped")
+    if (worker := task.worker) is not None:
+        ctx.runner.end([worker.launch])
+        surfaces = {} if task.headless else ctx.terminal.surfaces(worker.server)
+        if surface := surfaces.get(worker.launch):
+            ctx.terminal.close(surface)
+        if worker.sandboxed:
+            try:
+                collect_commits(ctx, task, ended=True)
+            except CoveyError as error:  # Every later command tries again.
+                ctx.notify(str(error))
+        task = ctx.store.save(replace(task, worker=None), "stopped")
+    release_if_unwanted(ctx, task)
+    return task
 
 
 def stop_worker(ctx: Context, task: Task) -> Task:
