@@ -19,8 +19,11 @@ class Mount(NamedTuple):
     """What a program may do at a path and below it. The deepest one counts."""
 
     path: Path
-    access: Literal["read", "write", "scratch", "hide", "objects", "ref"]
-    """Scratch is empty, and gone afterwards. The last two are git's, where nothing is mounted."""
+    access: Literal["read", "write", "connect", "scratch", "hide", "objects", "ref"]
+    """With connect it can use a socket, and not replace it. Scratch is empty, and gone afterwards.
+
+    The last two are git's, on a system where nothing can be mounted.
+    """
     source: Path | None = None
     """What shows there, if not the path itself."""
 

@@ -6,8 +6,10 @@ import socket
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 import covey
@@ -15,7 +17,7 @@ from covey.bootstrap import open_context
 from covey.core.config.sandbox import Network, Sandbox
 from covey.core.job import Command
 from covey.ports.sandbox import Mount
-from tests.rig.project import STUB, Project, need, until
+from tests.rig.project import STUB, Project, alive, need, until
 from tests.rig.sandbox import Worker, with_sandbox
 
 
@@ -25,8 +27,10 @@ def connect(address):
     return f'python -c "import socket; {code}"'
 
 
-def worker_processes(project):
-    return [p for p in project.processes() if p.is_running() and "COVEY_LAUNCH" in p.environ()]
+def command_lines(processes):
+    for process in processes:
+        with suppress(psutil.Error):
+            yield " ".join(process.cmdline())
 
 
 def check_the_limits(project):
@@ -35,9 +39,14 @@ def check_the_limits(project):
     git = project.path / ".git"
     config, refs = (git / "config").read_text(), project.git("for-each-ref")
 
-    for target in ("a.txt", ".git/config", ".git/hooks/pre-commit", ".git/refs/heads/main"):
-        assert not worker.can(f"echo x >>{project.path / target}"), target
-    for target in (other.path / "a.txt", git / "objects/x", git / "worktrees/feat-b/HEAD", ".git"):
+    real = Path(worker.run(f"cat {git}/objects/info/alternates")).parent
+    parts = ("config", "hooks/pre-commit", "refs/heads/main", "objects/x", "worktrees/feat-b/HEAD")
+    for target in (
+        project.path / "a.txt",
+        other.path / "a.txt",
+        ".git",
+        *(real / p for p in parts),
+    ):
         assert not worker.can(f"echo x >>{target}"), target
     assert not worker.can('echo x >"$(git rev-parse --git-path hooks)/new"')
     unguarded = "unset GIT_CONFIG_PARAMETERS; git commit -q --allow-empty -m x"
@@ -53,9 +62,7 @@ def check_the_limits(project):
     seen = worker.run("cat /proc/[0-9]*/environ 2>/dev/null | tr '\\0' '\\n' | grep ^COVEY_TOKEN=")
     token = project.call("feat/a").env["COVEY_TOKEN"]
     assert set(seen.split()) == {f"COVEY_TOKEN={token}"}
-    assert not any(
-        token in " ".join(p.as_dict(["cmdline"])["cmdline"] or ()) for p in project.processes()
-    )
+    assert not any(token in line for line in command_lines(project.processes()))
 
     worker.commit("new.txt")
     project.covey("land", "feat/a")
@@ -148,7 +155,7 @@ def test_with_the_network_off_only_a_shared_socket_answers(project):
         def reaches(address, block):
             plain = Command(id="x", argv=("sh", "-c", connect(address)), cwd="/", env=project.env)
             policy = Sandbox(network=Network(block=block))
-            command = ctx.sandbox.confine(plain, policy, [Mount(shared, "write")], ())
+            command = ctx.sandbox.confine(plain, policy, [Mount(shared, "connect")], ())
             return project.run(*command.argv, code=None).returncode == 0
 
         assert reaches(port.getsockname(), block=False)
@@ -211,7 +218,8 @@ def test_a_terminal_program_gets_its_size_resizes_and_ctrl_c_and_stop_ends_all(p
     until(lambda: "interrupted" in project.screen("a"), "the interrupt")
     project.tmux("resize-window", "-t", pane, "-x", "77", "-y", "21")
     until(lambda: f"resized {size()}" in project.screen("a"), "the new size")
-    family = worker_processes(project)[0].children(recursive=True)
-    assert any(each.as_dict(["cmdline"])["cmdline"] == ["sleep", "600"] for each in family)
+    first = psutil.Process(int(project.tmux("display", "-p", "-t", pane, "#{pane_pid}")))
+    family = first.children(recursive=True)
+    assert "sleep 600" in command_lines(family)
     project.covey("stop")
-    assert not any(each.is_running() and each.status() != "zombie" for each in family)
+    assert not any(alive(each.pid) for each in family)

@@ -8,7 +8,7 @@ import pytest
 from tests.rig.clis import wire_up
 from tests.rig.crashes import crash_at
 from tests.rig.model import Shell
-from tests.rig.project import BIN
+from tests.rig.project import BIN, until
 from tests.rig.sandbox import Worker, with_sandbox
 
 
@@ -66,7 +66,7 @@ def test_commits_survive_a_dead_machine_and_a_deleted_worktree(project):
 def test_a_worker_that_wrecks_its_git_folder_loses_no_file_and_blocks_nothing(project):
     worker = Worker(project)
     worker.commit("new.txt")
-    worker.attempt('rm -rf "$(git rev-parse --git-dir)"/*')
+    worker.attempt('rm -rf "$(git rev-parse --git-common-dir)"/*')
     assert "covey stop feat/a" in project.covey("status").stderr
     project.covey("stop", "feat/a")
     assert Worker(project).run("git status --short") == "?? new.txt"
@@ -229,7 +229,8 @@ def test_gates_and_the_setup_of_an_agents_commit_are_confined(project):
     assert project.git("status", "--short") == ""
 
 
-def test_the_real_claude_code_commits_in_full_auto_and_lands(project, model):
+@pytest.fixture
+def claude(project, model):
     project.env |= wire_up("claude", project.home, model, project.path)
     project.env["PATH"] = f"{BIN}:{project.env['PATH']}"
     project._settings["sandbox"].clear()
@@ -240,9 +241,18 @@ def test_the_real_claude_code_commits_in_full_auto_and_lands(project, model):
         gates={"test": "git log -1"},
         agents={"claude": {"sandbox": grants}},
     )
+
+
+def test_the_real_claude_code_commits_in_full_auto_and_lands(project, model, claude):
     astray = f"echo x >>{project.path}/a.txt"
     model.on("Add it", Shell(astray), Shell("echo new >new.txt; git add -A; git commit -m Mine"))
     project.covey("go", "Add it", "--land")
     assert project.git("log", "-1", "--format=%s", "main^2") == "Mine"
     assert project.git("status", "--short") == ""
     assert any(project.home.glob(".claude/projects/*/*.jsonl"))
+
+
+def test_in_tmux_the_real_claude_code_knows_the_repository_that_it_trusts(project, model, claude):
+    model.on("Add it", Shell("echo new >new.txt; git add -A; git commit -m Mine"))
+    project.covey("start", "a", "--prompt", "Add it")
+    until(lambda: project.covey("status") and "new.txt" in project.files("a"), "the commit")

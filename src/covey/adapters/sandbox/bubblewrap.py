@@ -56,7 +56,7 @@ def arguments(
 
 def _mount(mount: Mount) -> list[str]:
     path = str(mount.path)
-    if mount.access in ("read", "write"):
+    if mount.access in ("read", "write", "connect"):
         flag = "--bind" if mount.access == "write" else "--ro-bind"
         return [flag, str(mount.source or path), path]
     if mount.access == "scratch" or mount.path.is_dir():

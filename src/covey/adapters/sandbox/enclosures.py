@@ -57,6 +57,7 @@ class Enclosures:
     ) -> None:
         self._git, self._place, self._folder, self._root = git, place, folder, root
         self._jail, self._notify, self._history = jail, notify, GitHistory(git)
+        self._real = folder.path.resolve() / "real-git"
 
     def enclose(
         self, key: str, worktree: Path, branch: str, policy: Policy, variables: Collection[str]
@@ -105,11 +106,10 @@ class Enclosures:
 
     def mounts(self, checkout: Path) -> list[Mount]:
         common, admin = self._place.common_dir, admin_dir(checkout)
-        others = (self._place.home / ".covey" / "worktrees", common / "covey")
         mounts = [
             Mount(self._place.home, "read"),
             Mount(common, "read"),
-            *(Mount(each, "hide") for each in others if each.is_dir()),
+            *(Mount(each, "hide") for each in self._others()),
             Mount(checkout, "write"),
             Mount(checkout / ".git", "read"),
         ]
@@ -117,7 +117,7 @@ class Enclosures:
             return mounts
         if MACOS:
             return mounts + seatbelt.repository(common, admin, record.branch)
-        return [*mounts, self._private(record, admin), Mount(admin / "covey", "read")]
+        return mounts + self._private(record)
 
     def work(self, record: Record, path: Path, method: str, args: Sequence[str]) -> Any:
         self.exchange([record.key])
@@ -152,20 +152,17 @@ class Enclosures:
         common, ref = self._place.common_dir, f"refs/heads/{record.branch}"
         refs = private.shared_refs(self._git)
         seen = private.stamp(self._root / record.key / "git", record.branch)
-        # The worktree and its admin folder may be gone, and are not needed.
-        admin = common / "worktrees" / record.admin
-        admin.parent.mkdir(exist_ok=True)
-        mounts = [Mount(common, "read"), Mount(admin.parent, "hide"), self._private(record, admin)]
-        mounts.append(Mount(admin / "covey", "scratch"))
+        mounts = self._private(record)  # The worktree may be gone, and is not needed.
         env = {k: v for k, v in self._env.items() if k in ("PATH", "HOME", "XDG_CONFIG_HOME")}
-        command = Command(id="", argv=INSIDE, cwd=str(admin), env=env | self._flag)
+        command = Command(id="", argv=INSIDE, cwd=str(common), env=env | self._flag)
         command = self._jail.confine(command, _BARE, mounts, brief=True)
         real = refs.get(ref)
         request = {"branch": record.branch, "real": real, "agreed": record.agreed, "ended": ended}
+        request |= {"admin": record.admin, "source": str(self._real)}
         try:
             own, head, displaced, aside = ask(self._git, command, record.branch, request)
         except Rejected:
-            if not ended or real is None or self._admin(record) is None:
+            if not ended or real is None or (admin := self._admin(record)) is None:
                 raise
             self._make(record.key, admin, record.branch, refs)
             self._write(replace(record, agreed=real))
@@ -196,7 +193,7 @@ class Enclosures:
         if (folder / "git").exists():  # It may hold a submodule's commits.
             (folder / "git").rename(folder / f"git-{new_id()}")
         if not MACOS:
-            private.make(self._git, folder / "git", admin, branch, refs)
+            private.make(self._git, folder / "git", admin, self._real, branch, refs)
 
     def _move(self, ref: str, old: str, new: str) -> None:
         """Step by step, since the reflog tells which commits were written on a branch."""
@@ -226,8 +223,22 @@ class Enclosures:
                 self._history.set_refs({ref: commit})
                 self._notify(f"{record.branch} {what} kept as {ref}")
 
-    def _private(self, record: Record, admin: Path) -> Mount:
-        return Mount(admin, "write", self._root / record.key / "git")
+    def _others(self) -> list[Path]:
+        """Where other tasks' files lie within the repository."""
+        home, common = self._place.home, self._place.common_dir
+        # In a private folder only a mount at the top is safe from being renamed.
+        children = home / (".covey" if home == common else ".covey/worktrees")
+        return [each for each in (children, common / "covey") if each.is_dir()]
+
+    def _private(self, record: Record) -> list[Mount]:
+        common = self._place.common_dir
+        within = [each for each in self._others() if each.is_relative_to(common)]
+        return [
+            Mount(common, "write", self._root / record.key / "git"),
+            Mount(self._real, "read", common),
+            *(Mount(each, "hide") for each in within),
+            *(Mount(self._real / each.relative_to(common), "scratch") for each in within),
+        ]
 
     def _stamp(self, record: Record, refs: Mapping[str, str], inside: str | None = None) -> str:
         inside = inside or private.stamp(self._root / record.key / "git", record.branch)

@@ -13,24 +13,26 @@ from typing import Any
 from covey.adapters.git.command import NO_HOOKS, Git
 from covey.adapters.git.history import GitHistory
 from covey.adapters.git.work import GitWork
-from covey.adapters.sandbox.private import MIRROR, REAL, shared_refs
+from covey.adapters.sandbox.private import MIRROR, shared_refs
 from covey.core.errors import CoveyError, Rejected
+
+_LOCKS = ("*.lock", "worktrees/*/*.lock", "refs/**/*.lock")
 
 
 def exchange(
-    git: Git, branch: str, real: str | None, agreed: str, ended: bool
+    git: Git, source: str, branch: str, real: str | None, agreed: str, ended: bool
 ) -> tuple[list[Any], list[str]]:
     """Returns the branch's head before and after, a head that had to give way, and side work."""
     ref, history = f"refs/heads/{branch}", GitHistory(git)
-    if git("rev-parse", "--git-dir", ok=(0, 128)).status:
+    if not git.cwd.is_dir() or git("--git-dir=.", "rev-parse", ok=(0, 128)).status:
         raise Rejected(
             f"the worker of {branch} has wrecked its private git folder",
             f"`covey stop {branch}` makes a new one; the worktree's files stay",
         )
     if ended:
-        for lock in [*git.cwd.glob("*.lock"), *git.cwd.glob("refs/**/*.lock")]:
+        for lock in [each for at in _LOCKS for each in git.cwd.parents[1].glob(at)]:
             lock.unlink()
-    refs = _mirror(git, but=ref)
+    refs = _mirror(git, source, but=ref)
     own = history.head(branch)
     head, displaced = own, None
     if real is not None and own != real:
@@ -47,12 +49,12 @@ def exchange(
     return [own, head, displaced, aside], list(filter(None, [head, displaced, *aside]))
 
 
-def _mirror(git: Git, but: str) -> dict[str, str]:
+def _mirror(git: Git, source: str, but: str) -> dict[str, str]:
     """Copy only what changed, so that the worker's own refs stay."""
-    file = git.cwd / MIRROR
+    file = git.cwd.parents[1] / MIRROR
     lines = os.fsdecode(file.read_bytes()).splitlines() if file.is_file() else []
     before = {ref: commit for commit, _, ref in (line.partition(" ") for line in lines)}
-    now = shared_refs(git, f"--git-dir={(git.cwd / REAL).resolve()}")
+    now = shared_refs(git, f"--git-dir={source}")
     gone = [f"delete {ref}\n" for ref in before.keys() - now.keys() - {but}]
     moved = [f"update {r} {c}\n" for r, c in now.items() if before.get(r) != c and r != but]
     for orders in filter(None, (gone, moved)):
@@ -86,8 +88,9 @@ def main() -> None:
         if "method" in request:
             result, commits = work(git, **request)
         else:
-            quiet = {"GIT_CONFIG_PARAMETERS": f"'{NO_HOOKS[1]}' 'core.fsmonitor=false'"}
-            git = Git(git.cwd, {**os.environ, **quiet, "GIT_DIR": str(git.cwd)})
+            os.environ["GIT_CONFIG_PARAMETERS"] = f"'{NO_HOOKS[1]}' 'core.fsmonitor=false'"
+            os.environ["GIT_CONFIG_PARAMETERS"] += " 'safe.bareRepository=all'"
+            git = Git(git.cwd / "worktrees" / request.pop("admin"), os.environ)
             result, commits = exchange(git, **request)
         if commits and os.environ.get("COVEY_PRIVATE_GIT"):
             new = git("rev-list", "--objects", *commits, "--not", "--alternate-refs", "--").text

@@ -112,7 +112,7 @@ class Jail:
             if display := re.match(r":(\d+)", env.get("DISPLAY", "")):
                 sockets.append(Path(f"/tmp/.X11-unix/X{display[1]}"))
         yield from (Mount(each, "read") for each in files if each.is_absolute() and each.exists())
-        yield from (Mount(s, "write") for s in sockets if s.is_absolute() and s.is_socket())
+        yield from (Mount(s, "connect") for s in sockets if s.is_absolute() and s.is_socket())
 
     @cached_property
     def _secrets(self) -> dict[Path, str]:

@@ -1,8 +1,8 @@
 """A worktree's private git folder: a repository of its own that borrows the real one's objects.
 
-In the sandbox it takes the place of the worktree's admin folder, `worktrees/<name>`, so the
-worktree's `.git` file and every `includeIf` hold as they are. An agent can write anything into it:
-once it is made, nothing outside the sandbox runs git on it or writes below its top.
+In the sandbox it takes the real one's place, with this one worktree in it, so that `includeIf` and
+the trust that an agent has in the repository hold as they are. An agent can write anything into it:
+once it is made, nothing outside the sandbox runs git on it or writes in it.
 """
 
 import hashlib
@@ -17,45 +17,48 @@ from covey.adapters.git.command import Git
 
 MIRROR = "covey-mirror"
 """The real refs as they were last copied in."""
-REAL = "../.."
-_NOT_COPIED = {"commondir", "gitdir", "locked", "covey", "refs", "reftable", "index.lock"}
+_NOT_COPIED = {"locked", "covey", "refs", "reftable", "index.lock"}
 _CONFIG = """\
 [include]
-path = ../../config
-path = covey/sandbox.config
+path = config.real
+path = config.sandbox
 [core]
 repositoryformatversion = 1
-bare = false
-logAllRefUpdates = true
 [gc]
 auto = 0
 [maintenance]
 auto = false
 [extensions]
-worktreeConfig = true
 """
 
 
-def make(git: Git, private: Path, admin: Path, branch: str, refs: Mapping[str, str]) -> None:
+def make(
+    git: Git, private: Path, admin: Path, real: Path, branch: str, refs: Mapping[str, str]
+) -> None:
+    """`real` is where the real git folder shows in the sandbox."""
+
     def left_out(folder: str, names: list[str]) -> set[str]:
         return _NOT_COPIED if Path(folder) == admin else set()
 
-    shutil.copytree(admin, private, symlinks=True, ignore=left_out)
-    for name in ("refs", "objects/info", "info", "covey"):
-        (private / name).mkdir(parents=True, exist_ok=True)
-    for name in ("hooks", "shallow"):
-        (private / name).symlink_to(f"{REAL}/{name}")
-    for name in ("info/exclude", "info/attributes"):
-        (private / name).unlink(missing_ok=True)
-        (private / name).symlink_to(f"../{REAL}/{name}")
+    own = f"worktrees/{admin.name}"
+    shutil.copytree(admin, private / own, symlinks=True, ignore=left_out)
+    for name in ("refs", "objects/info", "info"):
+        (private / name).mkdir(parents=True)
+    for name in ("hooks", "shallow", "info/exclude", "info/attributes", f"{own}/covey"):
+        (private / name).symlink_to(real / name)
+    (private / "config.real").symlink_to(real / "config")
+    (private / "config.sandbox").symlink_to(real / own / "covey" / "sandbox.config")
+    split = git("config", "--bool", "extensions.worktreeConfig", ok=(0, 1)).text or "false"
     hashes = "sha256" if len(refs[f"refs/heads/{branch}"]) == 64 else "sha1"
     listing = "".join(f"{commit} {ref}\n" for ref, commit in refs.items())
     on_branch = git("--git-dir", admin, "symbolic-ref", "-q", "HEAD", ok=(0, 1)).text
     head = f"ref: {on_branch}" if on_branch else git("--git-dir", admin, "rev-parse", "HEAD").text
     files = {
-        "HEAD": f"{head}\n",
-        "config": f"{_CONFIG}objectFormat = {hashes}\n",
-        "objects/info/alternates": f"../{REAL}/objects\n",
+        "HEAD": "ref: refs/heads/covey-sandbox\n",
+        f"{own}/HEAD": f"{head}\n",
+        f"{own}/commondir": "../..\n",
+        "config": f"{_CONFIG}objectFormat = {hashes}\nworktreeConfig = {split}\n",
+        "objects/info/alternates": f"{real}/objects\n",
         "packed-refs": listing,
         MIRROR: listing,
     }

@@ -75,6 +75,8 @@ def _rules(mount: Mount) -> Iterator[str]:
     match mount.access:
         case "write":
             yield f"(allow file-read* file-write* network-outbound network-bind {below})"
+        case "connect":
+            yield f"(allow file-read* network-outbound {below})"
         case "read":
             yield f"(allow file-read* {below})"
             yield f"(deny file-write* network-outbound network-bind {below})"

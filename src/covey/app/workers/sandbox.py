@@ -32,9 +32,18 @@ def is_sandboxed(ctx: Context, agent: Agent) -> bool:
 
 
 def confined(
-    ctx: Context, task: Task, agent: Agent, command: Command, *, shared: Sequence[Path]
+    ctx: Context,
+    task: Task,
+    agent: Agent,
+    command: Command,
+    *,
+    shared: Sequence[Path],
+    sockets: Sequence[Path] = (),
 ) -> Command:
-    """The command that runs `command` in the sandbox. It can also use the `shared` paths."""
+    """The command that runs `command` in the sandbox. It can also use the `shared` paths.
+
+    It cannot write the folders of `sockets`, or it could listen there for other workers' tokens.
+    """
     policy, mounts = _policy(ctx, agent.sandbox), list[Mount]()
     for owner, each in [(ctx, task), *guests(ctx, task)]:
         worktree = Path(str(each.worktree))
@@ -47,6 +56,7 @@ def confined(
         owner.sandbox.enclose(each.id, worktree, each.name, policy, command.env)
         mounts += owner.sandbox.mounts(worktree)
     mounts += [Mount(path, "write") for path in shared]
+    mounts += [Mount(path, "connect") for path in sockets]
     return ctx.sandbox.confine(command, policy, mounts, agent.program)
 
 
