@@ -109,7 +109,7 @@ def test_a_head_that_holds_another_sandboxs_commits_waits(project):
     upper.run(f"git merge -q {first}")
     upper.commit("upper.txt")
     done = project.covey("land", "upper", code=1)
-    assert "holds commits of lower" in done.stdout + done.stderr
+    assert "builds on lower" in done.stderr
 
 
 def test_the_branch_guard_holds_inside(project):
@@ -234,12 +234,10 @@ def claude(project, model):
     project.env |= wire_up("claude", project.home, model, project.path)
     project.env["PATH"] = f"{BIN}:{project.env['PATH']}"
     project._settings["sandbox"].clear()
-    grants = {"write_dirs": ["~/.claude"], "write_files": ["~/.claude.json"]}
     project.configure(
         default_agent="claude",
         permissions="full-auto",
         gates={"test": "git log -1"},
-        agents={"claude": {"sandbox": grants}},
     )
 
 
