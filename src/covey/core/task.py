@@ -73,7 +73,15 @@ class Rebasing(Record, frozen=True, kw_only=True, tag="rebasing"):
     head: str
 
 
-Intent = Making | Removing | Restoring | Rebasing
+class Rewinding(Record, frozen=True, kw_only=True, tag="rewinding"):
+    """The present state is saved as a turn; the next holder finishes the way to this one."""
+
+    turn: int
+    keep: tuple[bytes, ...]
+    """The paths that were ignored when it began, which need not be UTF-8."""
+
+
+Intent = Making | Removing | Restoring | Rebasing | Rewinding
 
 
 class Included(Record, frozen=True, kw_only=True):

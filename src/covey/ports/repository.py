@@ -2,7 +2,11 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from covey.core.turns import Saved
+    from covey.ports.trials import Trials
 
 
 class Place(NamedTuple):
@@ -72,6 +76,9 @@ class History(Protocol):
 
     def changed_paths(self, base: str, head: str) -> list[str]:
         """What `head` changed since it left `base`."""
+
+    def differing(self, one: str, other: str) -> list[str]:
+        """The paths in which two commits differ, however they are related."""
 
     def diff(self, base: str, revision: str, *, stat: bool) -> Iterator[str]:
         """The lines of the same change. `revision` may be a snapshot."""
@@ -152,6 +159,21 @@ class Work(Protocol):
 
         If that is not at the snapshot's first parent, it is detached there first.
         """
+
+    def unfinished(self, path: Path) -> str | None:
+        """What git is in the middle of there, such as "a merge"."""
+
+    def save(self, path: Path, like: "Saved") -> "Saved":
+        """Makes a snapshot only if the worktree differs both from `like` and from its HEAD."""
+
+    def put_back(self, path: Path, now: "Saved", then: "Saved", keep: Collection[str]) -> None:
+        """Take files, index and branch from `now`, which they must be, to `then`.
+
+        The paths in `keep` stay as they are, as do nested repositories and what `then` ignores.
+        """
+
+    def trials(self, folder: Path, rules_from: Path | None) -> "Trials":
+        """They write only to `folder`, and merge with the attributes of checkout `rules_from`."""
 
     def commit_all(self, path: Path, message: str) -> None:
         """Commit whatever there is, as the user, through their hooks."""

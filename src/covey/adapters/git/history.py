@@ -71,6 +71,9 @@ class GitHistory:
             *(f"{base}...{head}", "--"),
         ).fields
 
+    def differing(self, one: str, other: str) -> list[str]:
+        return self._git("diff-tree", "-r", "-z", "--no-renames", "--name-only", one, other).fields
+
     def diff(self, base: str, revision: str, *, stat: bool) -> Iterator[str]:
         args = (
             *("-c", "core.quotePath=false", "diff", "--no-color", "--no-ext-diff"),

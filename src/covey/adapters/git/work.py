@@ -1,32 +1,27 @@
-"""Reading and saving what a worktree holds. Reads go through a private copy of the index.
+"""Reading and changing what a worktree holds."""
 
-A snapshot is a commit of all files as git would add them. Its parents are HEAD, a commit of the
-index, and a commit of the exact bytes of the files that a filter or a line-ending rule changed.
-"""
-
-import os
-import re
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from covey.adapters.git.command import NO_HOOKS, Git, admin_dir, nul_joined, quoted_lines
+from covey.adapters.git.command import Git, admin_dir
+from covey.adapters.git.index import SEE_ALL, is_as_noted, note, private_index
 from covey.core.errors import CoveyError, Rejected
 from covey.core.text import listed
-from covey.core.verdict import digest
 from covey.ports.repository import Edits
 
-_SEE_ALL = (
-    *NO_HOOKS,
-    *("-c", "core.ignoreStat=false", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"),
-    *("-c", "core.untrackedCache=false", "-c", "core.safecrlf=false"),
-)
-_IDENTITY = {
-    f"GIT_{role}_{part}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for part, value in (("NAME", "Covey"), ("EMAIL", "covey@localhost"))
+if TYPE_CHECKING:
+    from covey.adapters.git.snapshots import GitSnapshots
+    from covey.core.turns import Saved
+    from covey.ports.trials import Trials
+
+_UNFINISHED = {
+    "MERGE_HEAD": "a merge",
+    "CHERRY_PICK_HEAD": "a cherry-pick",
+    "REVERT_HEAD": "a revert",
+    "rebase-merge": "a rebase",
+    "rebase-apply": "a rebase",
 }
 
 
@@ -35,9 +30,9 @@ class GitWork:
         self._git = git
 
     def edits(self, path: Path) -> Edits:
-        with self._private_index(path) as (env, gitlinks):
+        with private_index(self._git, path) as (env, gitlinks):
             entries = self._git(
-                *(*_SEE_ALL, "status", "--porcelain", "-z", "--no-renames"),
+                *(*SEE_ALL, "status", "--porcelain", "-z", "--no-renames"),
                 *("--untracked-files=normal", "--ignored=matching", "--ignore-submodules=none"),
                 at=path,
                 env=env,
@@ -56,7 +51,7 @@ class GitWork:
         if not self._git("--literal-pathspecs", "ls-files", "--", name, at=path).text:
             return False
         self._git("update-index", "--skip-worktree", "--", name, at=path)
-        _note(path, "hidden", name)
+        note(path, "hidden", name)
         return True
 
     def position(self, path: Path) -> tuple[str, str | None]:
@@ -64,41 +59,41 @@ class GitWork:
             "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", at=path, ok=(0, 128)
         )
         if answer.status:  # Its branch has no commit, so an empty one stands in.
-            head = self._commit(self._git("mktree").text, "Covey snapshot: no commit yet")
+            from covey.adapters.git.objects import make_commit
+
+            empty = self._git("mktree").text
+            head = make_commit(self._git, empty, "Covey snapshot: no commit yet", [])
             ref = self._git("symbolic-ref", "HEAD", at=path).text
         else:
             head, ref = answer.lines
         return head, None if ref == "HEAD" else ref.removeprefix("refs/heads/")
 
+    def unfinished(self, path: Path) -> str | None:
+        admin = admin_dir(path)
+        return next((what for file, what in _UNFINISHED.items() if (admin / file).exists()), None)
+
     def snapshot(self, path: Path) -> str:
-        head, _ = self.position(path)
-        with self._private_index(path) as (env, _):
-            # During a conflict the index is no tree.
-            staged = self._git(*_SEE_ALL, "write-tree", at=path, env=env, ok=(0, 128)).text
-            # Status 1: something cannot be added, such as a nested repository with no commit.
-            add = ("add", "-A", "--sparse", "--ignore-errors", "--no-warn-embedded-repo")
-            self._git(*_SEE_ALL, *add, at=path, env=env, ok=(0, 1))
-            files = self._git(*_SEE_ALL, "write-tree", at=path, env=env).text
-            exact = self._exact_tree(path, head, files, env)
-        index = self._commit(staged or f"{head}^{{tree}}", "Covey snapshot: the index", head)
-        return self._commit(
-            files, "Covey snapshot", head, index, self._commit(exact, "Covey snapshot: exact bytes")
-        )
+        return self._snapshots.take(path, self.position(path)[0])
 
     def apply(self, path: Path, snapshot: str) -> None:
-        head, taken_at = self._git("rev-parse", "HEAD", f"{snapshot}^", at=path).lines
-        if head != taken_at:
-            self._git(*NO_HOOKS, "update-ref", "--no-deref", "HEAD", taken_at, at=path)
-        self._git(*NO_HOOKS, "read-tree", "--reset", "-u", snapshot, at=path)
-        for _, blob, name in self._changed_files(snapshot, f"{snapshot}^3"):
-            (path / name).write_bytes(self._git("cat-file", "blob", blob).data)
-        self._git(*NO_HOOKS, "read-tree", "--reset", f"{snapshot}^2", at=path)
+        self._snapshots.apply(path, snapshot)
+
+    def save(self, path: Path, like: "Saved") -> "Saved":
+        return self._snapshots.save(path, self.position(path)[0], like)
+
+    def put_back(self, path: Path, now: "Saved", then: "Saved", keep: Collection[str]) -> None:
+        self._snapshots.put_back(path, now, then, keep)
+
+    def trials(self, folder: Path, rules_from: Path | None) -> "Trials":
+        from covey.adapters.git.trials import GitTrials
+
+        return GitTrials(self._git, folder, rules_from)
 
     def commit_all(self, path: Path, message: str) -> None:
         merging = (admin_dir(path) / "MERGE_HEAD").exists()
         # Adding a file that nobody touched would settle its conflict for one side, unseen.
         conflicts = self._conflicts(path) if merging else []
-        if untouched := [name for name in conflicts if _is_as_noted(path, "conflict", name)]:
+        if untouched := [name for name in conflicts if is_as_noted(path, "conflict", name)]:
             raise Rejected(
                 f"the conflict in {listed(untouched)} is not resolved",
                 "Edit each file; or, to keep one as it is, `git add` or `git rm` it.",
@@ -143,8 +138,14 @@ class GitWork:
                     "commit or move them, then `covey task retry` it",
                 )
             for name in self._conflicts(path):
-                _note(path, "conflict", name)
+                note(path, "conflict", name)
         return self._conflicts(path)
+
+    @cached_property
+    def _snapshots(self) -> "GitSnapshots":
+        from covey.adapters.git.snapshots import GitSnapshots
+
+        return GitSnapshots(self._git)
 
     def _conflicts(self, path: Path) -> list[str]:
         return self._git("diff", "--name-only", "--diff-filter=U", "-z", at=path).fields
@@ -155,81 +156,3 @@ class GitWork:
         unpushed = ("rev-list", "-1", "--all", "HEAD", "--not", "--remotes", "--tags", "--")
         edits = self.edits(path)
         return bool(edits.changed or edits.nested or self._git(*unpushed, at=path).text)
-
-    @contextmanager
-    def _private_index(self, path: Path) -> Iterator[tuple[dict[str, str], list[str]]]:
-        """A copy in which no file is marked as not worth looking at; and its submodules."""
-        with tempfile.TemporaryDirectory(prefix="covey-") as folder:
-            env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-            index = admin_dir(path) / "index"
-            if index.exists():
-                # With its mtime, by which git knows which entries may have changed unseen.
-                shutil.copy2(index, env["GIT_INDEX_FILE"])
-            listing = self._git("ls-files", "-v", "--stage", "-z", at=path, env=env).data
-            # As bytes and by pattern, since nearly all of a large index is of no interest.
-            unusual = re.findall(rb"\0(?!H 1[02])(\S) (\d+) [^\t]*\t([^\0]*)", b"\0" + listing)
-            entries = [tuple(map(os.fsdecode, entry)) for entry in unusual]
-            hidden = {
-                "--no-assume-unchanged": [name for tag, _, name in entries if tag.islower()],
-                "--no-skip-worktree": [
-                    name for tag, _, name in entries if tag in "Ss" and _may_be_edited(path, name)
-                ],
-            }
-            for flag, names in hidden.items():
-                if names:
-                    clear = (*_SEE_ALL, "update-index", flag, "-z", "--stdin")
-                    self._git(*clear, at=path, env=env, stdin=nul_joined(names))
-            yield env, [name for _, mode, name in entries if mode == "160000"]
-
-    def _exact_tree(self, path: Path, head: str, files: str, env: dict[str, str]) -> str:
-        changed = [
-            (mode, blob, name)
-            for mode, blob, name in self._changed_files(head, files)
-            if (path / name).is_file()
-        ]
-        if not changed:
-            return files
-        paths = quoted_lines(name for _, _, name in changed)
-        hashing = ("hash-object", "-w", "--no-filters", "--stdin-paths")
-        blobs = self._git(*hashing, at=path, stdin=paths).lines
-        altered = [
-            f"{mode} {exact}\t{name}"
-            for (mode, blob, name), exact in zip(changed, blobs, strict=True)
-            if exact != blob
-        ]
-        if not altered:
-            return files
-        update = (*_SEE_ALL, "update-index", "-z", "--index-info")
-        self._git(*update, at=path, env=env, stdin=nul_joined(altered))
-        return self._git(*_SEE_ALL, "write-tree", at=path, env=env).text
-
-    def _changed_files(self, old: str, new: str) -> list[tuple[str, str, str]]:
-        """(mode, blob, path) of each regular file that is new or different in `new`."""
-        fields = self._git("diff-tree", "-r", "-z", "--no-renames", old, new).fields
-        changes = zip(map(str.split, fields[::2]), fields[1::2], strict=True)
-        return [(about[1], about[3], name) for about, name in changes if about[1].startswith("100")]
-
-    def _commit(self, tree: str, message: str, *parents: str) -> str:
-        links = (word for parent in parents for word in ("-p", parent))
-        return self._git("commit-tree", tree, *links, "-m", message, env=_IDENTITY).text
-
-
-def _note(path: Path, why: str, name: str) -> None:
-    """Remember what a file holds now, beside the worktree's index."""
-    record = admin_dir(path) / f"covey-{why}" / digest(name)
-    record.parent.mkdir(exist_ok=True)
-    record.write_text(_content(path / name))
-
-
-def _is_as_noted(path: Path, why: str, name: str) -> bool:
-    record = admin_dir(path) / f"covey-{why}" / digest(name)
-    return record.exists() and record.read_text() == _content(path / name)
-
-
-def _content(file: Path) -> str:
-    return digest(os.fsdecode(file.read_bytes())) if file.is_file() else ""
-
-
-def _may_be_edited(path: Path, name: str) -> bool:
-    """Of a skip-worktree file: not if a sparse checkout left it out, or it is as Covey wrote it."""
-    return os.path.lexists(path / name) and not _is_as_noted(path, "hidden", name)

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 from covey.app.context import Context
 from covey.app.tasks.provision import deprovision
 from covey.app.tasks.refs import rebase_ref, removal_refs, snapshot_ref
+from covey.app.tasks.turns import forget_turns
 from covey.app.tidy.spares import path_of
 from covey.app.workers.line import environment_file
-from covey.core.task import Making, Rebasing, Removal, Removing, Restoring, Task
+from covey.core.task import Making, Rebasing, Removal, Removing, Restoring, Rewinding, Task
 
 
 def carry_on(ctx: Context, task: Task) -> Task | None:
@@ -27,6 +28,10 @@ def carry_on(ctx: Context, task: Task) -> Task | None:
             return None
         case Restoring(removal=key):
             return finish_restoring(ctx, task, _removal(ctx, key))
+        case Rewinding():
+            from covey.app.tasks.rewind import resume_rewinding
+
+            return resume_rewinding(ctx, task)
         case Rebasing() if task.worktree and ctx.worktrees.is_sound(Path(task.worktree)):
             ctx.work.abort_rebase(Path(task.worktree))
     return ctx.store.save(replace(task, intent=None))
@@ -50,6 +55,7 @@ def finish_removal(ctx: Context, task: Task, removal: Removal) -> None:
         ctx.worktrees.to_trash(Path(task.worktree), ctx.trash / removal.id)
     elif task.worktree is not None and not os.path.lexists(task.worktree):
         ctx.worktrees.discard(Path(task.worktree))
+    forget_turns(ctx, task)
     gone = [snapshot_ref(task), rebase_ref(task)]
     if removal.deletes_branch and removal.head and ctx.history.head(task.name) == removal.head:
         gone.append(f"refs/heads/{task.name}")

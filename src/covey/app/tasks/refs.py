@@ -14,6 +14,11 @@ def removal_refs(removal: str) -> tuple[str, str]:
     return f"{PREFIX}removed/{removal}/head", f"{PREFIX}removed/{removal}/snapshot"
 
 
+def turn_refs(task: Task) -> str:
+    """Each turn's ref is this and its number."""
+    return f"{PREFIX}turns/{task.id}/"
+
+
 def queue_ref(head: str) -> str:
     return f"{PREFIX}queue/{head}"
 

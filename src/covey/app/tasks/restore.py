@@ -1,4 +1,4 @@
-"""Bringing a removed task back."""
+"""Bringing a removed task back, or undoing a rewind or a rebase."""
 
 from msgspec.structs import replace
 
@@ -7,6 +7,7 @@ from covey.app.tasks.guests import included_contexts
 from covey.app.tasks.intents import finish_restoring
 from covey.app.tasks.ownership import own, own_name
 from covey.app.tasks.rebase import undo_rebase
+from covey.app.tasks.rewind import can_undo_rewind, undo_rewind
 from covey.app.tasks.worktree import claim_path
 from covey.core.errors import CoveyError
 from covey.core.stages import WORKING, Stage, Trigger
@@ -16,7 +17,9 @@ from covey.core.text import listed, nearest
 
 def restore(ctx: Context, which: str) -> Task:
     """By task name or removal id: from the trash while it is there, else from its snapshot."""
-    if (live := ctx.store.find(which)) is not None and live.rebased is not None:
+    if (live := ctx.store.find(which)) is not None and can_undo_rewind(ctx, live):
+        return undo_rewind(ctx, which)
+    if live is not None and live.rebased is not None:
         with own(ctx, which) as task:
             return undo_rebase(ctx, task)
     found = _last_removal(ctx, which)
