@@ -2,7 +2,9 @@
 
 import hashlib
 import shutil
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from tests.rig.clis import wire_up
@@ -56,8 +58,10 @@ def test_when_both_sides_commit_neither_is_lost(project):
 
 def test_commits_survive_a_dead_machine_and_a_deleted_worktree(project):
     head = Worker(project).commit("new.txt")
-    for process in project.processes():
-        process.kill()
+    while processes := project.processes():
+        for process in processes:
+            with suppress(psutil.Error):
+                process.kill()
     shutil.rmtree(project.path / ".covey")
     project.git("worktree", "prune")
     assert Worker(project).run("git status --short; git rev-parse HEAD") == head
