@@ -216,6 +216,18 @@ def test_a_fix_round_finishes_the_merge_that_covey_began(project):
     assert (project.path / "a.txt").read_text() == "both\n"
 
 
+def test_a_sandboxed_task_is_rewound_with_its_branch(project):
+    worker = Worker(project)
+    head = worker.commit("one.txt")
+    worker.run("echo edit >edit.txt")
+    project.covey("stop")
+    project.covey("rewind", "feat/a")
+    assert project.git("rev-parse", "feat/a") == project.git("rev-parse", "main")
+    assert not any(worker.path.glob("[oe]*.txt"))
+    project.covey("restore", "feat/a")
+    assert Worker(project).run("git rev-parse HEAD; git status -s") == f"{head}\n?? edit.txt"
+
+
 def test_gates_and_the_setup_of_an_agents_commit_are_confined(project):
     mark = f"echo x >>{project.home}/$1; ! echo x 2>/dev/null >>{project.path}/a.txt"
     project.commit({"run.sh": f"touch {project.home}/trusted"})

@@ -22,6 +22,8 @@ _SHAPES: dict[str, Any] = {
     "edits": tuple[list[str], list[str], list[str]],
     "position": tuple[Hash, str | None],
     "snapshot": Hash,
+    "save": tuple[Hash, Hash | None],
+    "unfinished": str | None,
     "rebase": str | None,
     "start_merge": list[str],
 }
@@ -49,7 +51,9 @@ def ask(git: Git, command: Command, branch: str, request: Mapping[str, Any]) -> 
     ) as process:
         try:
             seconds = _SECONDS_WITH_HOOKS if kind in _WITH_HOOKS else _SECONDS
-            output, errors = process.communicate(json.dumps(request).encode(), seconds)
+            output, errors = process.communicate(
+                json.dumps(request, default=msgspec.to_builtins).encode(), seconds
+            )
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
             raise CoveyError(f"{failure}: it did not end within {seconds} s") from None

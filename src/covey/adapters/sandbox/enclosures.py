@@ -119,7 +119,7 @@ class Enclosures:
             return mounts + seatbelt.repository(common, admin, record.branch)
         return mounts + self._private(record)
 
-    def work(self, record: Record, path: Path, method: str, args: Sequence[str]) -> Any:
+    def work(self, record: Record, path: Path, method: str, args: Sequence[object]) -> Any:
         self.exchange([record.key])
         env = {name: value for name, value in self._env.items() if name in record.variables}
         command = Command(id="", argv=INSIDE, cwd=str(path), env=env | self._flag)

@@ -15,6 +15,7 @@ from covey.adapters.git.history import GitHistory
 from covey.adapters.git.work import GitWork
 from covey.adapters.sandbox.private import MIRROR, shared_refs
 from covey.core.errors import CoveyError, Rejected
+from covey.core.turns import Saved
 
 _LOCKS = ("*.lock", "worktrees/*/*.lock", "refs/**/*.lock")
 
@@ -75,8 +76,11 @@ def _follow(git: Git, ref: str, old: str | None, new: str) -> None:
     git("update-ref", "-m", "covey: moved outside the sandbox", ref, new, old or "")
 
 
-def work(git: Git, method: str, path: str, args: list[str]) -> tuple[Any, list[str]]:
+def work(git: Git, method: str, path: str, args: list[Any]) -> tuple[Any, list[str]]:
+    args = [Saved(**each) if isinstance(each, dict) else each for each in args]
     result = getattr(GitWork(git), method)(Path(path), *args)
+    if isinstance(result, Saved):
+        return [result.head, result.snapshot], [result.commit]
     commit = result if method == "snapshot" else result[0] if method == "position" else None
     return result, [commit] if commit else []
 

@@ -5,7 +5,7 @@ a nested repository names. Inside, it also finds the worker's own index and unfi
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -15,6 +15,8 @@ from covey.ports.repository import Edits, Work
 
 if TYPE_CHECKING:
     from covey.adapters.sandbox.enclosures import Enclosures
+    from covey.core.turns import Saved
+    from covey.ports.trials import Trials
 
 MARKER = "covey/sandbox"
 """In a worktree's real admin folder, so that it follows it into the trash and back."""
@@ -50,6 +52,22 @@ class ConfinedWork:
     def apply(self, path: Path, snapshot: str) -> None:
         self._do("apply", path, snapshot)
 
+    def unfinished(self, path: Path) -> str | None:
+        return cast(str | None, self._do("unfinished", path))
+
+    def save(self, path: Path, like: "Saved") -> "Saved":
+        from covey.core.turns import Saved
+
+        saved = self._do("save", path, like)
+        return saved if isinstance(saved, Saved) else Saved(*saved)
+
+    def put_back(self, path: Path, now: "Saved", then: "Saved", keep: Collection[str]) -> None:
+        self._do("put_back", path, now, then, keep)
+
+    def trials(self, folder: Path, rules_from: Path | None) -> "Trials":
+        """They run no hook and enter no nested repository."""
+        return self._outside.trials(folder, rules_from)
+
     def commit_all(self, path: Path, message: str) -> None:
         self._do("commit_all", path, message)
 
@@ -65,7 +83,7 @@ class ConfinedWork:
     def start_merge(self, path: Path, commit: str, message: str) -> list[str]:
         return list(self._do("start_merge", path, commit, message))
 
-    def _do(self, method: str, path: Path, *args: str) -> Any:
+    def _do(self, method: str, path: Path, *args: object) -> Any:
         if marked_key(path) and (record := self._enclosures().record_at(path)):
             return self._enclosures().work(record, path, method, args)
         return getattr(self._outside, method)(path, *args)
