@@ -20,7 +20,8 @@ TEST = "sh test.sh"
 
 
 def covey(lab: Lab) -> Sample:
-    gates = {"test": TEST, "jobs": JOBS}
+    # No judges, because bernstein's side has no review by a model either.
+    gates = {"test": TEST, "jobs": JOBS, "judges": []}
     with lab.covey(SCRIPTS / "headless-agent.sh", gates=gates):
         options = ["--agent", "standin", "--jobs", str(JOBS), "--land"]
         sample, go = time_landing(lab, COVEY, "go", *PROMPTS.values(), *options)

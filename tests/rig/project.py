@@ -108,7 +108,7 @@ class Project:
             "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
             '[protocol "file"]\nallow = always\n[gc]\nauto = 0\n[maintenance]\nauto = false\n'
         )
-        self.configure(default_agent="stub", agents={"stub": STUB})
+        self.configure(default_agent="stub", agents={"stub": STUB}, gates={"judges": []})
         self.path.mkdir(exist_ok=True)
         self.git("init", "-q")
         self.commit(files or {"README.md": "Hello\n", "a.txt": "one\ntwo\nthree\n"}, "First")

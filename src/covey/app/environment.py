@@ -44,7 +44,7 @@ def _import_roots(ctx: Context, main: Path) -> list[Path]:
 
 def _site_folders(ctx: Context, main: Path) -> Iterator[Path]:
     programs = [Path(each) for each in ctx.env.get("PATH", "").split(os.pathsep)]
-    programs += [Path(command.split()[0]).parent for _, command in ctx.config.gates.commands]
+    programs += [Path(command.split()[0]).parent for _, command in ctx.config.gate_commands]
     prefixes = {folder.parent for folder in programs if folder.is_absolute()}
     prefixes |= {
         each for p in programs if p.name == "shims" for each in p.parent.glob("versions/*")

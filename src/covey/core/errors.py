@@ -38,3 +38,7 @@ class Rejected(CoveyError):
 
 class Unsettled(CoveyError):
     """A move of the base is half done, and stays on record until it can be finished."""
+
+
+class CheckoutFailed(CoveyError):
+    """A commit's files or submodules cannot be written."""

@@ -38,7 +38,7 @@ def protected(
 ) -> list[str]:
     """Those of the `changed` paths that are protected. Of a package.json, only its scripts are."""
     hooks = config.worktree.hooks
-    commands = [command for _, command in config.gates.commands] + [
+    commands = [command for _, command in config.gate_commands] + [
         config.worktree.setup or "",
         hooks.on_create or "",
         hooks.on_remove or "",

@@ -14,10 +14,7 @@ def after_phase(task: Task, outcome: Outcome, denials: Sequence[Denied], *, chan
     retry = f"then `covey task retry {task.name}`"
     if outcome.kind == "logged-out":
         return moved(task, Trigger.FAIL, f"{task.agent} is not logged in; log in, {retry}")
-    if outcome.kind == "limited":
-        reason = f"{task.agent} hit a rate limit ({outcome.detail}); wait, {retry}"
-        return moved(task, Trigger.HOLD, reason)
-    if outcome.kind == "failed":
+    if outcome.kind != "done":
         return moved(task, Trigger.FAIL, f"{task.agent} failed: {outcome.detail}")
     if not changed and denials:
         refused = listed((f"{each.tool} {each.detail}".strip() for each in denials), 3)
@@ -37,8 +34,8 @@ def sent_back(
 ) -> Task:
     """Back to its author: a fix round while there are any left, or the person's own session."""
     if not task.headless:
-        return moved(task, Trigger.REOPEN, reason)
-    task = replace(task, feedback=feedback, merge_base_first=with_base)
+        return moved(replace(task, feedback=feedback), Trigger.REOPEN, reason)
+    task = replace(task, feedback=feedback, merge_first="base" if with_base else None)
     if task.rounds >= fix_rounds:
         spent = f" after {count(task.rounds, 'fix round')}" if task.rounds else ""
         return moved(task, Trigger.FAIL, reason + spent)

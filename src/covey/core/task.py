@@ -5,12 +5,14 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from covey.core.flow import Flow
+from covey.core.spec import SpecRef
 from covey.core.stages import Stage, Trigger, after
 from covey.core.text import printable
 from covey.core.usage import Usage
 
 Activity = Literal["starting", "working", "waiting", "idle", "limited", "stopped", "unknown"]
-Phase = Literal["build", "fix"]
+Phase = Literal["plan", "spec-tests", "build", "fix"]
 
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -106,6 +108,12 @@ class Task(Record, frozen=True, kw_only=True):
     """For its agent, such as the model."""
     needs: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    priority: int = 1
+    """Lower goes first."""
+    spec: SpecRef | None = None
+    pooled: bool = False
+    """Nobody chose its agent, so any of `go.agents` will do."""
+    supervised: bool = False
     standing: bool = False
     """Queued by `task add`, for whichever `go` runs, rather than by one `go` for itself."""
 
@@ -139,13 +147,28 @@ class Task(Record, frozen=True, kw_only=True):
     dozing: bool = False
     """Its worker was ended for being idle, and mail brings it back."""
 
+    built_on: dict[str, str] = {}
+    """The heads of the tasks that it was built on before they had landed."""
+    footing: str | None = None
+    """The commit that joins those heads and the base."""
+    waits_for_needs: bool = False
+    """It is held until they are ready again, and then goes on by itself."""
+    needs_landed: bool = False
+    """They conflict with each other, so it cannot start until they have landed."""
+
+    flow: Flow = Flow()
+    not_before: float = 0
+    """When its judge's rate limit ends."""
+    budget_since: float = 0
+    supervised_turn: tuple[float, str] = (0, "")
+    """When the turn ended that was last looked at, and the head then."""
     built: bool = False
     """Its build phase has ended with a change."""
     rounds: int = 0
     feedback: str | None = None
-    """What the next fix round is told."""
-    merge_base_first: bool = False
-    """The fault shows only with the base merged in, so the fix round starts with that merge."""
+    """What its author is to be told of the last check or landing."""
+    merge_first: str | None = None
+    """What to merge before its next phase: a commit, or "base" for the base as it is then."""
     conflicted: tuple[str, ...] = ()
     """Files that were handed to the agent with conflict markers."""
     judged: str | None = None
@@ -163,7 +186,7 @@ class Task(Record, frozen=True, kw_only=True):
 
     @property
     def phase(self) -> Phase:
-        return "fix" if self.headless and self.feedback is not None else "build"
+        return "fix" if self.headless and self.feedback is not None else self.flow.phase
 
 
 class Removal(Record, frozen=True, kw_only=True):
@@ -205,6 +228,7 @@ def moved(task: Task, trigger: Trigger, reason: str | None = None) -> Task:
     return replace(
         task,
         stage=stage,
+        waits_for_needs=False,
         reason=reason and printable(reason),
         approval=task.approval if stage in (Stage.APPROVED, Stage.LANDED) else None,
     )

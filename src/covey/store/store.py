@@ -36,6 +36,7 @@ class Store(Database):
         """Keyed by the task's id."""
         self.statuses = Shelf(self, "status", str)
         self.intents = Shelf(self, "intent", Intent)
+        self.parked = Shelf(self, "parked", dict[str, float])
         self.tickets = Shelf(self, "ticket", Ticket)
         self.moves = Shelf(self, "move", Move)
         self.runs = Shelf(self, "run", Run)

@@ -34,4 +34,6 @@ class TaskStatus(Struct, frozen=True, kw_only=True):
 class Status(Struct, frozen=True, kw_only=True):
     version: int = 1
     paused: bool
+    queue: list[str]
+    """The branches that wait to land, tasks or not."""
     tasks: list[TaskStatus]

@@ -158,7 +158,8 @@ def test_a_task_starts_from_what_it_needs(project):
     project.script("b", "cp a.txt copy")
     project.add("a")
     project.add("b", "--needs", "a")
-    assert "waits for a to land" in project.covey("go", code=1).stdout
+    project.covey("go")
+    assert project.stages() == {"a": "ready", "b": "ready"}
     project.covey("go", "--land")
     assert project.git("show", "main:copy") == "a"
 

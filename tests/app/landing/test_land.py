@@ -105,6 +105,7 @@ def test_nobody_is_blamed_for_a_red_base_and_its_repair_can_land(project):
 def test_a_new_commit_voids_an_approval(project):
     worktree = project.start("a")
     project.commit({"b.txt": "b"}, at=worktree)
+    project.covey("approve", "a", "--head", "0000000", code=1)
     assert "b.txt" in project.covey("approve", "a").stdout
     project.commit({"c.txt": "c"}, at=worktree)
     assert "No task is approved" in project.covey("land").stdout

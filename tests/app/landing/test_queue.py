@@ -265,3 +265,79 @@ def test_a_squashed_push_survives_being_killed_at_each_step(project):
         assert project.git("rev-list", "--count", "main", at=origin) == str(step + 1)
         assert project.git("status", "--porcelain") == "" and f"{step}.txt" in project.files()
     assert step > 8
+
+
+def test_a_rejected_commit_does_not_land_through_a_task_stacked_on_it(project):
+    lower, upper = project.start("lower"), project.start("upper")
+    project.commit({"rejected": ""}, at=lower)
+    project.git("merge", "-q", "lower", at=upper)
+    project.commit({"upper": ""}, at=upper)
+    project.git("reset", "-q", "--hard", "main", at=lower)
+    project.commit({"better": ""}, at=lower)
+    assert "builds on lower" in project.covey("land", "upper", code=1).stderr
+
+
+def test_nothing_of_a_worktree_is_left_behind_or_landed_half_merged(project):
+    worktree = project.start("a")
+    project.commit({"a.txt": "mine"}, at=worktree)
+    project.git("switch", "-q", "--detach", at=worktree)
+    project.commit({"more": ""}, at=worktree)
+    assert "detached HEAD" in project.covey("land", "a", code=1).stderr
+    project.git("switch", "-q", "a", at=worktree)
+    project.commit({"a.txt": "theirs"})
+    project.git("merge", "main", at=worktree, code=1)
+    assert "conflict markers in a.txt" in project.covey("land", "a", "--commit", code=1).stderr
+
+
+def test_a_push_that_cannot_be_read_back_ends(project):
+    with_origin(project)
+    project.git("clone", "-q", "--bare", ".", "../elsewhere.git")
+    project.git("config", "remote.origin.pushurl", project.root / "elsewhere.git")
+    project.branch("b", {"b": ""})
+    assert "read back" in project.covey("land", "b", code=1).stderr
+
+
+@pytest.mark.parametrize("fault", ["unrelated", "submodule", "refused"])
+def test_one_broken_branch_does_not_hold_up_the_others(project, fault):
+    origin = with_origin(project)
+    for name in "ab":
+        project.branch(name, {name: ""})
+    entry = f"160000 commit {'1' * 40}\tlib\n" if fault == "submodule" else ""
+    project.branch(
+        "x",
+        {".gitmodules": '[submodule "lib"]\npath = lib\nurl = ./none\n' if entry else "", "x": ""},
+    )
+    tree = project.git("mktree", stdin=project.git("ls-tree", "x") + "\n" + entry)
+    parents = [] if fault == "unrelated" else ["-p", "x"]
+    project.git("branch", "-f", "x", project.git("commit-tree", tree, *parents, "-m", "Broken"))
+    if fault == "refused":
+        project.program("update", '! git cat-file -e "$3:x"', at=origin / "hooks")
+    results = project.json("land", "a", "x", "b", code=1)["results"]
+    assert [each["result"] == "landed" for each in results] == [True, False, True]
+
+
+def test_what_a_killed_command_left_in_the_queue_shows_and_can_be_withdrawn(project):
+    go_on = hold_the_gate(project)
+    for name in "xy":
+        project.branch(name, {name: ""})
+    landing = project.spawn("land", "x")
+    until((project.home / "in").exists)
+    landing.kill()
+    go_on()
+    assert project.json("status")["queue"] == ["x"]
+    project.covey("reject", "x", "Changed my mind")
+    project.covey("land", "y")
+    assert "x" not in project.files()
+
+
+def test_a_squash_keeps_every_message_author_and_trailer(project):
+    project.configure(land={"style": "squash"})
+    worktree = project.start("a")
+    project.commit({"1": ""}, "One\n\nSigned-off-by: Test <test@example.com>", at=worktree)
+    project.env["GIT_AUTHOR_NAME"] = "Other"
+    head = project.commit({"2": ""}, "Two\n\nFixes #4.", at=worktree)
+    project.covey("land", "a")
+    assert project.git("log", "-1", "--format=%an %B") == (
+        "Test One\n\n* Two\n\nFixes #4.\n\nSigned-off-by: Test <test@example.com>\n"
+        f"Co-authored-by: Other <test@example.com>\nSquashed-From: {head}"
+    )

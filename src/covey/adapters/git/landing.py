@@ -21,16 +21,26 @@ class GitLander:
 
     def squash(self, tree: str, onto: str, branch: str, head: str, since: str) -> str:
         log = ("log", "-z", "--reverse", "--no-merges", "--no-show-signature")
-        entries = self._git(*log, "--format=%an%n%ae%n%B", head, f"^{since}", "--").fields
-        commits = [entry.split("\n", 2) for entry in entries]
-        messages = [message.strip() for _, _, message in commits] or [branch]
-        subjects = "\n".join(f"* {text.partition(chr(10))[0]}" for text in messages[1:])
+        fields = "--format=%an%x01%ae%x01%B%x01%(trailers:only)"
+        commits = [
+            entry.split("\x01") for entry in self._git(*log, fields, head, f"^{since}", "--").fields
+        ]
+        bodies = [
+            whole.strip().removesuffix(trailers.strip()).strip()
+            for _, _, whole, trailers in commits
+        ]
+        authors = list(dict.fromkeys((name, email) for name, email, _, _ in commits))
+        trailers = [line for *_, block in commits for line in block.strip().splitlines()]
+        trailers += [f"Co-authored-by: {name} <{email}>" for name, email in authors[1:]]
+        ending = "\n".join([*dict.fromkeys(trailers), f"{_TRAILER}: {head}\n"])
+        text = "\n\n".join(
+            [*(bodies[:1] or [branch]), *(f"* {body}" for body in bodies[1:]), ending]
+        )
         author = (
-            dict(zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"), commits[0], strict=False))
-            if commits
+            dict(zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"), authors[0], strict=True))
+            if authors
             else {}
         )
-        text = "\n\n".join(filter(None, [messages[0], subjects, f"{_TRAILER}: {head}\n"]))
         return self._base.commit(tree, [onto], text, author)
 
     def squashed_heads(self, base: str, head: str) -> list[str]:

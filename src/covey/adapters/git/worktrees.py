@@ -9,9 +9,11 @@ import shutil
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from covey.adapters.git.command import NO_HOOKS, Git, admin_dir
+from covey.adapters.git.command import NO_HOOKS, Git, GitError, admin_dir
 from covey.core.blocks import block_lines, with_block
+from covey.core.errors import CheckoutFailed
 from covey.core.names import first_free
+from covey.core.text import printable
 from covey.ports.repository import Checkout, Place
 from covey.store.locks import Lock
 
@@ -60,6 +62,12 @@ class GitWorktrees:
         (admin_dir(path) / "index.lock").unlink(missing_ok=True)
         if (admin_dir(path) / "info" / "sparse-checkout").exists():
             self._git(*NO_HOOKS, "sparse-checkout", "disable", at=path)
+        try:
+            self._make_exact(path, commit, keep)
+        except GitError as error:
+            raise CheckoutFailed(printable(error.cause), error.remedy) from None
+
+    def _make_exact(self, path: Path, commit: str, keep: Collection[str]) -> None:
         checkout = ("checkout", "-q", "-f", "--no-recurse-submodules", "--detach", commit)
         self._git(*NO_HOOKS, *checkout, at=path)
         spared = [word for each in keep for word in ("-e", each)]

@@ -1,5 +1,6 @@
 """The demo's scripted agent: a program of its own, which replays the edits of script.toml."""
 
+import json
 import os
 import sys
 import time
@@ -12,6 +13,10 @@ PAUSE_SECONDS = 0.8
 
 def main() -> None:
     script = tomllib.loads(Path(__file__).with_name("script.toml").read_text(encoding="utf-8"))
+    if os.environ["COVEY_PHASE"] == "judge":
+        passed = {"verdict": "pass", "findings": []}
+        print(json.dumps(dict.fromkeys(("review", "audit"), passed)))
+        return
     edits = script["tasks"].get(os.environ["COVEY_TASK"], {}).get(os.environ["COVEY_PHASE"])
     if edits is None:
         sys.exit("The scripted agent knows only the demo's own tasks.")

@@ -1,56 +1,70 @@
 """Carrying out what the drive loop decided. Each effect runs on a thread of its own."""
 
 from covey.app.context import Context
+from covey.app.drive.escalate import escalate
+from covey.app.drive.supervise import check_turn
 from covey.app.gates.check import check_owned
 from covey.app.landing.approve import approve_in_advance, approved_entries
 from covey.app.landing.land import land
 from covey.app.tasks.ownership import honour_requests, own_name
+from covey.app.tasks.stacking import restack
 from covey.app.tasks.sync import follow_branch
-from covey.app.workers.headless import run_phase
+from covey.app.workers.headless import held_if_tampered, run_phase
 from covey.app.workers.stop import end_worker
-from covey.core.drive import Check, Effect, Land, Work
+from covey.core.drive import Check, Effect, Escalate, Land, Restack, Work, is_open
 from covey.core.errors import CoveyError, Interrupted
 from covey.core.stages import WORKING, Stage, Trigger
-from covey.core.task import moved
+from covey.core.task import Task, moved
 
 
 def perform(ctx: Context, effect: Effect) -> None:
-    if isinstance(effect, Land):
-        _land(ctx, effect)
-    else:
-        _advance(ctx, effect)
+    try:
+        if isinstance(effect, Land):
+            _land(ctx, effect)
+        elif isinstance(effect, Escalate):
+            escalate(ctx, effect.item)
+        else:
+            _advance(ctx, effect)
+    except CoveyError as error:
+        # A Ctrl-C also reaches the git commands that have the terminal.
+        if not ctx.stopping.is_set() and not isinstance(error, Interrupted):
+            ctx.notify(f"{', '.join(effect.tasks) or 'the orchestrator'}: {error}")
 
 
-def _advance(ctx: Context, effect: Work | Check) -> None:
-    """The task may have changed since the decision, so that is looked at again under its lock."""
+def _advance(ctx: Context, effect: Work | Check | Restack) -> None:
     (name,) = effect.tasks
     with own_name(ctx, name) as task:
-        if task is None or not task.headless:
-            return
-        try:
-            honour_requests(ctx, name)()
-            if isinstance(effect, Work) and task.stage in WORKING:
-                run_phase(ctx, task)
-            elif isinstance(effect, Check) and task.stage is Stage.CHECKING:
-                check_owned(ctx, task)
-        except Interrupted:
-            pass
-        except CoveyError as error:
-            # A Ctrl-C also reaches the git commands that have the terminal.
-            if not ctx.stopping.is_set():
+        honour_requests(ctx, name)()
+        if task is not None and not task.headless and isinstance(effect, Check):
+            check_turn(ctx, task)
+        elif task is not None and task.headless:
+            try:
+                _advance_headless(ctx, task, effect)
+            except CoveyError as error:
+                if ctx.stopping.is_set() or isinstance(error, Interrupted):
+                    raise
                 task = end_worker(ctx, ctx.store.task(name))
                 ctx.store.save(moved(task, Trigger.FAIL, str(error)))
+
+
+def _advance_headless(ctx: Context, task: Task, effect: Work | Check | Restack) -> None:
+    """The task may have changed since the decision, so its stage is looked at again."""
+    if isinstance(effect, Work) and task.stage in WORKING:
+        run_phase(ctx, task, effect.agent)
+    elif isinstance(effect, Check) and task.stage is Stage.CHECKING:
+        check_owned(ctx, task)
+    elif isinstance(effect, Restack) and is_open(task):
+        ctx.store.save(restack(ctx, task))
 
 
 def _land(ctx: Context, effect: Land) -> None:
     tasks = []
     for name in effect.tasks:
         with own_name(ctx, name) as task:
-            if task is not None:
-                tasks.append(approve_in_advance(ctx, follow_branch(ctx, task)))
-    try:
-        if entries := approved_entries(tasks):
-            land(ctx, entries)
-    except CoveyError as error:
-        if not ctx.stopping.is_set():
-            ctx.notify(f"cannot land {', '.join(effect.tasks)}: {error}")
+            if task is not None and task.stage in (Stage.READY, Stage.APPROVED):
+                if held := held_if_tampered(ctx, task):
+                    ctx.store.save(held)
+                else:
+                    tasks.append(approve_in_advance(ctx, follow_branch(ctx, task)))
+    if entries := approved_entries(tasks):
+        land(ctx, entries)

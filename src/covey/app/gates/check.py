@@ -2,10 +2,15 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from covey.app.context import Context
-from covey.app.gates.run import Subject, first_red, run_gates
+from covey.app.flows.steps import frozen_problem
+from covey.app.gates.run import Subject, first_red, run_gates, subject_of
+from covey.app.judges.judge import judge
 from covey.app.prompts import render
 from covey.app.setup.trust import require_trust
+from covey.app.specs.roles import enforce_roles
 from covey.app.tasks.ownership import honour_requests, own, refuse_if_at_work
 from covey.app.tasks.sync import follow_branch
 from covey.app.tasks.worktree import sound_worktree
@@ -33,6 +38,10 @@ def head_with_work(ctx: Context, task: Task) -> str:
             "land the branch that it committed on, by that branch's name",
         )
     head = ctx.history.head(task.name)
+    if head is None and task.start is not None:
+        raise CoveyError(
+            f"the branch {task.name} is gone", "if you renamed it, land it by its new name"
+        )
     if head is not None and not ctx.history.contains(ctx.base_head(), head):
         return head
     if task.stage is Stage.LANDED:
@@ -58,25 +67,50 @@ def check(ctx: Context, name: str) -> Checked:
 
 
 def check_owned(ctx: Context, task: Task) -> Checked:
-    head, rounds = head_with_work(ctx, task), ctx.config.go.fix_rounds
+    """What needs no run comes first, then the commands, and the judges only if those pass."""
+    problem = enforce_roles(ctx, task)
+    task = task if task.headless else replace(task, feedback=None)
+    head, meanwhile = head_with_work(ctx, task), honour_requests(ctx, task.name)
     if task.stage not in (Stage.APPROVED, Stage.CHECKING):
         task = ctx.store.save(moved(task, Trigger.CHECK))
-    if problem := flaw(ctx, task, head):
-        feedback = render(ctx, "fix", problem=problem, details="")
-        return Checked(ctx.store.save(sent_back(task, problem, feedback, rounds)), head, [], False)
-    subject = Subject(head, ctx.base_head(), [task.name])
-    verdicts = run_gates(ctx, subject, honour_requests(ctx, task.name))
-    if (red := first_red(verdicts)) and task.headless and _base_shares(ctx, task, red):
+    verdicts: list[Verdict] = []
+
+    def ends(task: Task, *, ok: bool = False) -> Checked:
+        return Checked(ctx.store.save(task), head, verdicts, ok)
+
+    def goes_back(problem: str, details: str = "") -> Checked:
+        feedback = render(ctx, "fix", problem=problem, details=details)
+        return ends(sent_back(task, problem, feedback, ctx.config.go.fix_rounds))
+
+    if problem := problem or flaw(ctx, task, head):
+        return goes_back(problem)
+    verdicts += run_gates(ctx, subject_of(ctx, head, ctx.base_head(), [task.name]), meanwhile)
+    if (
+        (red := first_red(verdicts))
+        and (task.headless or task.supervised)
+        and _base_shares(ctx, task, red)
+    ):
         reason = f"{red.summary}, as it does on {ctx.base}"
-        task = moved(
-            task, Trigger.FAIL, f"{reason}\nrepair that, then `covey task retry {task.name}`"
+        if not task.headless:
+            return ends(moved(task, Trigger.REOPEN, reason))
+        return ends(
+            moved(task, Trigger.FAIL, f"{reason}\nrepair that, then `covey task retry {task.name}`")
         )
-    elif red:
-        feedback = render(ctx, "fix", problem=red.summary, details=red.output)
-        task = sent_back(task, red.summary, feedback, rounds)
-    elif task.stage is Stage.CHECKING:
-        task = passed(task, head)
-    return Checked(ctx.store.save(task), head, verdicts, red is None)
+    if red:
+        return goes_back(red.summary, red.output)
+
+    judgement = judge(ctx, task, head, meanwhile)
+    verdicts += judgement.verdicts
+    if judgement.kind == "block":
+        findings = "\n\n".join(each.output for each in judgement.verdicts if each.problem)
+        return goes_back(judgement.reason, findings)
+    if judgement.kind == "limited" and task.headless:
+        return ends(replace(task, not_before=judgement.until, reason=judgement.reason))
+    if judgement.kind != "pass":
+        return ends(
+            moved(task, Trigger.FAIL if task.headless else Trigger.REOPEN, judgement.reason)
+        )
+    return ends(passed(task, head) if task.stage is Stage.CHECKING else task, ok=True)
 
 
 def _base_shares(ctx: Context, task: Task, red: Verdict) -> bool:
@@ -92,4 +126,4 @@ def flaw(ctx: Context, task: Task, head: str) -> str | None:
         return f"conflict markers are left in {listed(marked)}"
     if links := ctx.history.dangling_links(ctx.base_head(), head):
         return f"{listed(links)} is a git repository of its own, so only a pointer to it would land"
-    return None
+    return frozen_problem(ctx, task, head)

@@ -1,5 +1,6 @@
 """Running the command gates on one commit. A verdict belongs to a tree, a command and a setup."""
 
+import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -7,15 +8,18 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from covey.app.context import Context
+from covey.app.flows.steps import spec_test_commands
 from covey.app.gates.checkout import GateCheckout, lease, provision_key
 from covey.app.provision.commands import SetupFailed
 from covey.app.setup.trust import require_trust
 from covey.core.config.schema import GATES
-from covey.core.errors import CoveyError
+from covey.core.errors import CheckoutFailed, CoveyError
 from covey.core.task import Run
 from covey.core.verdict import Pending, Verdict, digest
 from covey.store.folder import new_id
 from covey.store.locks import any_of
+
+_CHANGE = "{{CHANGE_ID}}"
 
 
 class Subject(NamedTuple):
@@ -24,6 +28,9 @@ class Subject(NamedTuple):
     tasks: Sequence[str] = ()
     """Whose logs should show the run."""
     label: str = ""
+    changes: Sequence[str] = ()
+    """What `{{CHANGE_ID}}` stands for. A command that names it runs once for each."""
+    spec_tests: Sequence[str] = ()
 
 
 class _Gate(NamedTuple):
@@ -35,9 +42,9 @@ class _Gate(NamedTuple):
 def run_gates(ctx: Context, subject: Subject, meanwhile: Callable[[], None]) -> list[Verdict]:
     """The verdicts in running order, up to and including the first red one."""
     require_trust(ctx)
-    if not ctx.config.gates.commands:
+    if not _commands(ctx, subject):
         return []
-    tree, setup, gates = _gates(ctx, subject.commit)
+    tree, setup, gates = _gates(ctx, subject)
     with any_of([ctx.folder.lock(f"tree {tree[:3]}")], meanwhile):
         if (verdicts := _known(ctx, gates, ctx.began)) is not None:
             return verdicts
@@ -49,24 +56,47 @@ def run_gates(ctx: Context, subject: Subject, meanwhile: Callable[[], None]) -> 
                 try:
                     checkout.prepare(subject.commit, setup)
                 except SetupFailed as error:
-                    return [_setup_verdict(error)]
+                    return [_unready("setup", error.command, error.remedy)]
+                except CheckoutFailed as error:  # As for a submodule's commit that is nowhere.
+                    return [_unready("checkout", "git checkout", error.cause)]
                 verdicts = list(_run_each(ctx, subject, gates, checkout))
             return verdicts or []
 
 
-def known_verdicts(ctx: Context, commit: str, since: float | None = None) -> list[Verdict] | None:
+def known_verdicts(
+    ctx: Context, subject: Subject, since: float | None = None
+) -> list[Verdict] | None:
     """What `run_gates` would say, if that is known without a run."""
-    return _known(ctx, _gates(ctx, commit)[2], ctx.began if since is None else since)
+    return _known(ctx, _gates(ctx, subject)[2], ctx.began if since is None else since)
+
+
+def subject_of(
+    ctx: Context, commit: str, base: str, names: Sequence[str], label: str = ""
+) -> Subject:
+    """With what these tasks add to the gates."""
+    tasks = [task for task in map(ctx.store.find, names) if task is not None]
+    changes = list(dict.fromkeys(task.spec.change for task in tasks if task.spec))
+    tests = list(dict.fromkeys(each for task in tasks for each in spec_test_commands(ctx, task)))
+    return Subject(commit, base, names, label, changes, tests)
 
 
 def first_red(verdicts: Sequence[Verdict]) -> Verdict | None:
     return next((verdict for verdict in verdicts if verdict.problem), None)
 
 
-def _gates(ctx: Context, commit: str) -> tuple[str, str | None, list[_Gate]]:
-    setup = provision_key(ctx, commit)
-    tree = ctx.history.resolve(f"{commit}^{{tree}}") or ""
-    commands = ctx.config.gates.commands
+def _commands(ctx: Context, subject: Subject) -> list[tuple[str, str]]:
+    commands = [*ctx.config.gate_commands, *(("spec-tests", each) for each in subject.spec_tests)]
+    return [
+        (name, command.replace(_CHANGE, shlex.quote(change)))
+        for name, command in commands
+        for change in (subject.changes if _CHANGE in command else [""])
+    ]
+
+
+def _gates(ctx: Context, subject: Subject) -> tuple[str, str | None, list[_Gate]]:
+    setup = provision_key(ctx, subject.commit)
+    tree = ctx.history.resolve(f"{subject.commit}^{{tree}}") or ""
+    commands = _commands(ctx, subject)
     return tree, setup, [_Gate(digest(tree, c, setup or ""), name, c) for name, c in commands]
 
 
@@ -120,12 +150,7 @@ def _announce(ctx: Context, subject: Subject, gate: str, command: str) -> str:
     return job
 
 
-def _setup_verdict(error: SetupFailed) -> Verdict:
+def _unready(gate: str, command: str, output: str) -> Verdict:
     return Verdict(
-        gate="setup",
-        command=error.command,
-        problem="failed",
-        output=error.remedy,
-        job="",
-        time=time.time(),
+        gate=gate, command=command, problem="failed", output=output, job="", time=time.time()
     )

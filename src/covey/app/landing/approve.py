@@ -11,6 +11,7 @@ from covey.app.gates.check import flaw, head_with_work
 from covey.app.tasks.ownership import own, refuse_if_at_work
 from covey.app.tasks.sync import follow_branch
 from covey.app.tasks.worktree import sound_worktree
+from covey.app.workers.sandbox import commit_leftovers
 from covey.core.errors import CoveyError
 from covey.core.landing import Entry
 from covey.core.protected import protected
@@ -86,14 +87,23 @@ def approved_entries(tasks: Sequence[Task]) -> list[Entry]:
 
 
 def _settle_edits(ctx: Context, task: Task, path: Path, *, commit: bool) -> None:
+    """Nothing of the worktree's may be left behind unnoticed."""
+    (head, branch), tip = ctx.work.position(path), ctx.history.head(task.name)
+    if branch != task.name and tip is not None and not ctx.history.contains(tip, head):
+        raise CoveyError(
+            f"the worktree of {task.name} is on {branch or 'a detached HEAD'}, with other commits",
+            f"in {path}, bring them onto {task.name} or switch back to it",
+        )
     if not (changed := ctx.work.edits(path).changed):
         return
-    if not commit or ctx.work.position(path)[1] != task.name:
+    if marked := ctx.history.with_markers(ctx.work.snapshot(path), changed[:1000]):
+        raise CoveyError(f"{task.name} has conflict markers in {listed(marked)}", "resolve them")
+    if not commit or branch != task.name:
         raise CoveyError(
             f"{task.name} has uncommitted changes to {listed(changed)}",
             f"commit them, or take them along with `covey land --commit {task.name}`",
         )
-    ctx.work.commit_all(path, f"Finish {task.name}")
+    commit_leftovers(ctx, task, f"Finish {task.name}")
 
 
 def _approved(ctx: Context, task: Task, head: str, by: str) -> Task:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from covey.app.context import Context
-from covey.app.gates.run import first_red, known_verdicts
+from covey.app.gates.run import first_red, known_verdicts, subject_of
 from covey.app.landing.candidates import Candidates
 from covey.core.landing import Result
 from covey.core.queue.planner import Blame, Candidate
@@ -33,7 +33,9 @@ def explain(
         return Result(branch=name, kind="waiting", reason=reason, remedy=remedy, output=red.output)
     if partner is not None:
         how = f"it fails only together with {partner}"
-    elif (own := known_verdicts(ctx, candidates.entries[name].head)) and not first_red(own):
+    elif (
+        own := known_verdicts(ctx, subject_of(ctx, candidates.entries[name].head, "", [name]))
+    ) and not first_red(own):
         how = f"it passes by itself, but fails with what {ctx.base} has gained"
     else:
         how = "it fails alone"

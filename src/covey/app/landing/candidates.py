@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from covey.app.context import Context
 from covey.app.landing.stacks import stacked_on
-from covey.core.landing import Entry
+from covey.core.errors import CoveyError
+from covey.core.landing import Entry, Result
 from covey.core.queue.order import in_order
 from covey.core.queue.planner import Candidate
 from covey.core.stages import Stage
@@ -33,8 +34,8 @@ class Candidates:
         self._squashed: dict[str, list[str]] = {}
         self._built: dict[Candidate, Built] = {(): Built(base, f"{base}^{{tree}}")}
 
-    def admit(self, entries: Sequence[Entry]) -> tuple[list[str], list[str]]:
-        """Returns those to try, in order, and those that the base has already."""
+    def admit(self, entries: Sequence[Entry]) -> tuple[list[str], list[Result]]:
+        """Returns those to try, in order, and the results of those that need no trial."""
         ctx, fresh, done = self._ctx, [], []
         tasks = {task.name: task for task in ctx.store.tasks()}
         for entry in entries:
@@ -44,11 +45,16 @@ class Candidates:
             )
             onto = self._knowing_squashes((), name)
             if not (commits := ctx.history.commits(onto, entry.head)):
-                done.append(name)
+                done.append(Result(branch=name, kind="landed", reason=f"is on {ctx.base} already"))
+                continue
+            try:
+                self.paths[name] = set(ctx.history.changed_paths(onto, entry.head))
+            except CoveyError:
+                reason = f"it has no history in common with {ctx.base}"
+                done.append(Result(branch=name, kind="withdrawn", reason=reason))
                 continue
             fresh.append(name)
             self.entries[name] = entry
-            self.paths[name] = set(ctx.history.changed_paths(onto, entry.head))
             declared = tasks[name].needs if name in tasks else ()
             self.needs[name] = {
                 need for need in declared if need in tasks and tasks[need].stage is not Stage.LANDED

@@ -22,6 +22,7 @@ def land(
     """In the order of `entries`. The queue may go on for others after this has returned."""
     require_trust(ctx)
     ctx.history.check_identity()
+    earlier = tickets.waiting(ctx)
     mine = tickets.enqueue(ctx, entries)
     results: dict[str, Result] = {}
     worker: Future[None] | None = None
@@ -43,7 +44,7 @@ def land(
         except (KeyboardInterrupt, Interrupted):
             ctx.stopping.set()
             for ticket in tickets.waiting(ctx):
-                if ticket.id in {each.id for each in mine}:
+                if ticket.id in {each.id for each in mine} - {each.id for each in earlier}:
                     tickets.close(ctx, ticket, tickets.withdrawn(ticket, "it was interrupted"))
             raise
 

@@ -20,6 +20,11 @@ def move_base(ctx: Context, move: Move) -> bool:
             ctx.merger.advance(move.base, move.old, move.new, f"covey: land {names}"[:200])
         else:
             ctx.lander.push(move.remote, move.base, move.old, move.new)
+            if target_head(ctx) == move.old:
+                raise InTheWay(
+                    f"{move.remote} does not show the push when it is read back",
+                    "its push URL and its fetch URL must lead to the same repository",
+                )
     except InTheWay:
         # A push can be refused for a race that it lost, and can arrive although it seemed to fail.
         if move.remote is None or target_head(ctx) == move.old:
@@ -31,7 +36,9 @@ def move_base(ctx: Context, move: Move) -> bool:
 def repair(ctx: Context) -> None:
     """Finish or forget a move whose command was killed."""
     for move in ctx.store.moves.all():
-        if move.remote is None and ctx.history.head(move.base) == move.old:
+        if move.remote is not None:
+            fetch_base(ctx)
+        elif ctx.history.head(move.base) == move.old:
             ctx.merger.resume(move.base, move.old, move.new)
         _read_back(ctx, move)
 
@@ -47,7 +54,7 @@ def repair_if_free(ctx: Context) -> None:
 
 def _read_back(ctx: Context, move: Move) -> bool:
     """Nothing counts as landed until the base has been seen to hold it."""
-    now = ctx.history.head(move.base) if move.remote is None else fetch_base(ctx)
+    now = ctx.history.head(move.base) if move.remote is None else ctx.base_head()
     landed = now is not None and (now == move.new or ctx.history.contains(now, move.new))
     if landed and now is not None and move.remote is not None:
         _follow(ctx, move, now)

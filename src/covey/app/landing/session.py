@@ -35,12 +35,14 @@ class _Session:
         self._tip = candidates.base
         self._tickets: dict[str, Ticket] = {}
         self._pending: list[str] = []
+        self._deferred: list[str] = []
+        """After a refused push, they go one at a time."""
         self._landed: Candidate = ()
         self._thrown: dict[str, Candidate] = {}
 
     def run(self, listener: Listener) -> None:
         ctx, trials, merges = self._ctx, self._trials, self._candidates.merges
-        while self._catch_up() and (self._pending or self._thrown):
+        while self._catch_up() and (self._pending or self._thrown or self._deferred):
             if ctx.stopping.is_set():
                 raise Interrupted
             trials.collect()
@@ -74,11 +76,12 @@ class _Session:
         new = [ticket.entry for name, ticket in waiting.items() if name not in self._tickets]
         self._tickets |= waiting
         if new:
-            fresh, done = self._candidates.admit(new)
+            fresh, settled = self._candidates.admit(new)
             self._pending += fresh
-            for name in done:
-                reason = f"is on {self._ctx.base} already"
-                self._finish(name, Result(branch=name, kind="landed", reason=reason))
+            for result in settled:
+                self._finish(result.branch, result)
+        if self._deferred and not self._pending:
+            self._pending.append(self._deferred.pop(0))
         for name in [*self._pending, *self._thrown]:
             if name not in waiting:
                 self._drop(name)
@@ -121,6 +124,12 @@ class _Session:
             touching = [
                 n for n in branches if not self._candidates.paths[n].isdisjoint(error.paths)
             ]
+            if move.remote and len(branches) > 1:  # The remote may object to only one of them.
+                self._pending, self._deferred = (
+                    list(branches[:1]),
+                    [n for n in self._pending if n != branches[0]],
+                )
+                return True
             for name in touching or branches:
                 result = Result(
                     branch=name, kind="waiting", reason=error.cause, remedy=error.remedy

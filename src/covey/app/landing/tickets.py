@@ -55,3 +55,12 @@ def unpin(ctx: Context) -> None:
     pinned = ctx.history.heads(prefix).keys() - {ticket.entry.head for ticket in waiting(ctx)}
     if pinned:
         ctx.history.set_refs({prefix + head: None for head in pinned})
+
+
+def withdraw(ctx: Context, branch: str, reason: str) -> bool:
+    """Whether it was waiting."""
+    with ctx.store.transaction():
+        found = [ticket for ticket in waiting(ctx) if ticket.entry.branch == branch]
+        for ticket in found:
+            close(ctx, ticket, withdrawn(ticket, reason))
+    return bool(found)

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 from covey.app.context import Context
-from covey.app.gates.run import Subject, first_red, run_gates
+from covey.app.gates.run import Subject, first_red, run_gates, subject_of
 from covey.app.landing.candidates import Candidates
 from covey.core.errors import Interrupted
 from covey.core.queue.planner import Candidate
@@ -37,7 +37,10 @@ class Trials:
                 self._candidates.build(candidate).commit,
                 f"merged with {self._ctx.base}",
             )
-            subject, off = Subject(commit, self._candidates.base, whose, label), threading.Event()
+            subject, off = (
+                subject_of(self._ctx, commit, self._candidates.base, whose, label),
+                threading.Event(),
+            )
             future = self._pool.submit(self._run, subject, off)
             future.add_done_callback(lambda _: self._ctx.store.bell.ring())
             self.running[candidate] = _Trial(future, off, time.monotonic())

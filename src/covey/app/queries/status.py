@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from covey.app.context import Context
 from covey.app.tasks.guests import guests
+from covey.app.workers.limits import parked
 from covey.app.workers.pause import is_paused
-from covey.core.drive import unmet_needs
-from covey.core.stages import Stage
+from covey.core.schedule import unmet_needs
+from covey.core.stages import WORKING, Stage
 from covey.core.task import Activity, Task
 from covey.core.text import listed
 from covey.ports.terminal import Surface
@@ -16,7 +17,7 @@ from covey.wire.status import IncludedStatus, Status, TaskStatus
 
 def status(ctx: Context, heads: Mapping[str, str]) -> Status:
     tasks = ctx.store.tasks()
-    stages = {task.name: task.stage for task in tasks}
+    by_name = {task.name: task for task in tasks}
     surfaces = _surfaces(ctx, tasks)
     watched = ctx.broker.running()
     rows = [
@@ -27,7 +28,7 @@ def status(ctx: Context, heads: Mapping[str, str]) -> Status:
             activity=_activity(ctx, task, surfaces, watched),
             worktree=task.worktree,
             head=heads.get(task.name),
-            reason=reason(task, stages),
+            reason=reason(task, by_name),
             says=ctx.store.statuses.get(task.name),
             headless=task.headless,
             created=task.created,
@@ -46,12 +47,16 @@ def status(ctx: Context, heads: Mapping[str, str]) -> Status:
         )
         for task in tasks
     ]
-    return Status(paused=is_paused(ctx), tasks=rows)
+    return Status(
+        paused=is_paused(ctx),
+        queue=[t.entry.branch for t in ctx.store.tickets.all() if t.result is None],
+        tasks=rows,
+    )
 
 
-def reason(task: Task, stages: Mapping[str, Stage]) -> str | None:
-    if task.stage is Stage.QUEUED and (needs := unmet_needs(task, stages)):
-        return f"waits for {listed(needs)} to land"
+def reason(task: Task, by_name: Mapping[str, Task]) -> str | None:
+    if task.stage is Stage.QUEUED and (needs := unmet_needs(task, by_name)):
+        return f"waits for {listed(needs)}"
     if task.worktree is not None and task.intent is None and not os.path.exists(task.worktree):
         return f"its worktree is gone; `covey {'go' if task.headless else 'start'}` rebuilds it"
     if task.dozing:
@@ -66,7 +71,8 @@ def _surfaces(ctx: Context, tasks: Sequence[Task]) -> dict[str, Surface]:
 
 def _activity(ctx: Context, task: Task, surfaces: Mapping[str, Surface], watched: bool) -> Activity:
     if task.worker is None:
-        return "stopped"
+        rests = task.headless and task.stage in WORKING and task.agent in parked(ctx)
+        return "limited" if rests or task.not_before > ctx.began else "stopped"
     if task.headless:
         return "working" if ctx.runner.running(task.worker.launch) else "stopped"
     surface = surfaces.get(task.worker.launch)

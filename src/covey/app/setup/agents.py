@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from covey.agents.catalog import dialect_of
+from covey.agents.session import runs_inside
 from covey.app.context import Context
 from covey.core.config.agent import Agent
 from covey.core.errors import UsageError
@@ -57,6 +58,25 @@ def runnable_agent(ctx: Context, name: str, *, headless: bool) -> Agent:
             f"set headless_args in [agents.{name}], or use it with `covey start`",
         )
     return replace(agent, command=(path, *agent.program[1:]))
+
+
+def agent_pool(ctx: Context, jobs: int) -> dict[str, int]:
+    """The agents for tasks that have none of their own, each with its cap; empty for no choice."""
+    if ctx.config.go.workers == "session":
+        inside = (
+            name for name in installed_agents(ctx, headless=True) if runs_inside(name, ctx.env)
+        )
+        if name := next(inside, None):
+            return {name: jobs}
+    return ctx.config.go.caps(jobs)
+
+
+def headless_agent(ctx: Context, name: str | None) -> tuple[str, bool]:
+    """For a new headless task: its agent, and whether `go` may choose another of the pool."""
+    pool = [] if name else list(agent_pool(ctx, 1))
+    for each in pool:
+        runnable_agent(ctx, each, headless=True)
+    return (pool[0], True) if pool else (choose_agent(ctx, name, headless=True), False)
 
 
 def choose_agent(ctx: Context, name: str | None, *, headless: bool) -> str:

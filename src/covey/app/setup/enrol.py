@@ -39,7 +39,7 @@ class _Added(Struct, frozen=True, kw_only=True):
 def plan_setup(ctx: Context, name: str) -> list[Step]:
     require_trust(ctx)
     agent = runnable_agent(ctx, name, headless=False)
-    gates = tuple(command for _, command in ctx.config.gates.commands)
+    gates = tuple(command for _, command in ctx.config.gate_commands)
     wants = Wants(str(ctx.place.home), {**ctx.env, **agent.env}, gates)
     return [
         Step(entry, _barred(ctx, agent, entry) or _settled(_read(ctx, entry), entry))

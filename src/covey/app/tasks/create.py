@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec.structs import replace
 
 from covey.app.context import Context
-from covey.app.setup.agents import choose_agent, runnable_agent, username
+from covey.app.setup.agents import headless_agent, runnable_agent, username
 from covey.app.setup.models import validate_model
 from covey.app.tasks.ownership import own_name
 from covey.core.errors import CoveyError, UsageError
@@ -79,9 +79,10 @@ def add_task(
     options: Mapping[str, str] = _NONE,
     needs: Sequence[str] = (),
     files: Sequence[str] = (),
+    priority: int = 1,
 ) -> Task:
     """Queue work for `covey go`."""
-    agent = choose_agent(ctx, agent, headless=True)
+    agent, pooled = headless_agent(ctx, agent)
     check_assignment(ctx, agent, prompt, options, headless=True)
     check_names(ctx, [name])
     ctx.base_head()
@@ -94,7 +95,16 @@ def add_task(
         if existing is not None:
             raise taken
         task = draft(name, agent, prompt, headless=True, options=options)
-        return ctx.store.save(replace(task, needs=tuple(needs), files=tuple(files), standing=True))
+        return ctx.store.save(
+            replace(
+                task,
+                needs=tuple(needs),
+                files=tuple(files),
+                priority=priority,
+                pooled=pooled and not options,
+                standing=True,
+            )
+        )
 
 
 def add_prompts(
@@ -103,7 +113,7 @@ def add_prompts(
     """Queue a task for each prompt, named after its first words. All or none."""
     if not prompts:
         return []
-    agent = choose_agent(ctx, agent, headless=True)
+    agent, pooled = headless_agent(ctx, agent)
     for prompt in prompts:
         check_assignment(ctx, agent, prompt, options, headless=True)
         if ctx.store.find(prompt) is not None:
@@ -121,7 +131,14 @@ def add_prompts(
             name = first_free(prefix + prompt_slug(prompt), lambda n: bool(_clash(n, taken)))
             check_branch(name)
             taken.add(name)
-            tasks.append(ctx.store.save(draft(name, agent, prompt, headless=True, options=options)))
+            tasks.append(
+                ctx.store.save(
+                    replace(
+                        draft(name, agent, prompt, headless=True, options=options),
+                        pooled=pooled and not options,
+                    )
+                )
+            )
         return tasks
 
 

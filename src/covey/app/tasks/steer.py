@@ -1,5 +1,7 @@
 """Holding a headless task back, and letting it go on."""
 
+import time
+
 from msgspec.structs import replace
 
 from covey.app.context import Context
@@ -24,9 +26,9 @@ def retry(ctx: Context, name: str) -> Task:
     if (stage := ctx.store.task(name).stage) not in (Stage.FAILED, Stage.HELD):
         raise CoveyError(f"{name} is {stage}", "only a failed or held task can be retried")
     with own(ctx, name) as task:
-        task = replace(moved(task, Trigger.RETRY), rounds=0)
+        task = replace(moved(task, Trigger.RETRY), rounds=0, budget_since=time.time())
         if not task.headless:
             task = moved(task, Trigger.REOPEN)
-        elif task.built and task.feedback is None:
+        elif task.built and task.feedback is None and task.merge_first is None:
             task = moved(task, Trigger.CHECK)
         return ctx.store.save(task)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from covey.app.context import Context
+from covey.app.tasks.env_files import edited_copies
 from covey.app.tasks.guests import guests
 from covey.app.tasks.intents import unmake
 from covey.app.tasks.provision import provision
@@ -37,9 +38,11 @@ def sound_worktree(ctx: Context, task: Task) -> Path | None:
 
 
 def edits_of(ctx: Context, task: Task, path: Path) -> Edits:
-    """Less what provisioning made, which can be made again."""
-    edits = ctx.work.edits(path)
-    made = tuple(f"{name.rstrip('/')}/" for name in (*task.provided, *task.planted))
+    """Less what provisioning made, which can be made again. A copy that was edited is not that."""
+    edits, edited = ctx.work.edits(path), edited_copies(ctx, task)
+    made = tuple(
+        f"{name.rstrip('/')}/" for name in (*task.provided, *task.planted) if name not in edited
+    )
     ignored = tuple(name for name in edits.ignored if not f"{name.rstrip('/')}/".startswith(made))
     return edits._replace(ignored=ignored)
 
@@ -101,6 +104,16 @@ def _adopt(ctx: Context, task: Task, head: str) -> Task | None:
                 f"switch that to {ctx.base}, or work right there with `covey start --in-place`",
             )
         if ctx.worktrees.is_sound(checkout.path):
+            owners = [
+                t.name
+                for t in ctx.store.tasks()
+                if t.worktree == str(checkout.path) and t.id != task.id
+            ]
+            if owners:
+                raise CoveyError(
+                    f"{task.name} is checked out in the worktree of the task {owners[0]}",
+                    f"use `covey attach {owners[0]}`, or `covey land {task.name}`",
+                )
             if task.headless and (changed := ctx.work.edits(checkout.path).changed):
                 raise CoveyError(
                     f"{checkout.path} has {task.name} out, with changes to {listed(changed)}",
@@ -116,6 +129,8 @@ def _adopt(ctx: Context, task: Task, head: str) -> Task | None:
 
 def _make(ctx: Context, task: Task, head: str | None, undo: ExitStack) -> Task:
     ctx.worktrees.exclude(EXCLUDED)
+    if task.worktree is not None and os.path.lexists(task.worktree) and task.start is not None:
+        ctx.notify(f"{task.name}: git no longer knows {task.worktree}, which stays as it is")
     snapshot = ctx.history.resolve(snapshot_ref(task)) if task.start else task.seed
     commit = head or _start_point(ctx, task, snapshot)
     stock = spares.usable_spares(ctx)
@@ -155,7 +170,7 @@ def _start_point(ctx: Context, task: Task, snapshot: str | None) -> str:
     if snapshot is not None and (head := ctx.history.resolve(f"{snapshot}^")):
         return head
     remote = remote_branches(ctx).get(task.name)
-    return remote.head if remote else ctx.base_head()
+    return remote.head if remote else task.footing or ctx.base_head()
 
 
 def _bring_back(ctx: Context, task: Task, path: Path, snapshot: str, head: str) -> None:

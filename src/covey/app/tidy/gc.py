@@ -11,13 +11,14 @@ from covey.app.gates.checkout import retire_gate_checkouts
 from covey.app.landing.tickets import unpin
 from covey.app.parallel import each
 from covey.app.tasks.remove import refuse_if_unlanded, remove
-from covey.app.tasks.worktree import sound_worktree
+from covey.app.tasks.worktree import edits_of, sound_worktree
 from covey.app.tidy import spares
 from covey.app.tidy.trash import expire, is_due
 from covey.app.workers.stop import stop_all
 from covey.core.errors import CoveyError
 from covey.core.stages import Stage
 from covey.core.task import Removal, Task
+from covey.core.text import escaped
 
 Fate = Literal["keep", "trash", "delete"]
 _ORPHAN_SECONDS = 86400
@@ -28,6 +29,8 @@ class Holding(NamedTuple):
     name: str
     size: int
     fate: Fate
+    only_here: tuple[str, ...] = ()
+    """What git does not hold, and goes for good with it."""
 
 
 def survey(ctx: Context, *, now: bool) -> list[Holding]:
@@ -35,8 +38,8 @@ def survey(ctx: Context, *, now: bool) -> list[Holding]:
     found = list(_holdings(ctx, now=now))
     sizes = each(ctx, disk_size, [path for _, _, path, _ in found], at_once=4)
     return [
-        Holding(kind, name, size, fate)
-        for (kind, name, _, fate), size in zip(found, sizes, strict=True)
+        Holding(kind, name, size, fate, _only_in(ctx, kind, name, path) if fate == "delete" else ())
+        for (kind, name, path, fate), size in zip(found, sizes, strict=True)
         if isinstance(size, int) and size
     ]
 
@@ -96,6 +99,13 @@ def _holdings(ctx: Context, *, now: bool) -> Iterator[tuple[str, str, Path, Fate
         )
     yield "gates", "checkouts", ctx.folder.gates, "delete" if now else "keep"
     yield "logs", "of all tasks", ctx.folder.jobs, "keep"
+
+
+def _only_in(ctx: Context, kind: str, name: str, path: Path) -> tuple[str, ...]:
+    if kind == "task":
+        return tuple(map(escaped, edits_of(ctx, ctx.store.task(name), path).ignored))
+    removal = ctx.store.removals.get(path.name) if kind == "trash" else None
+    return removal.ignored if removal else ()
 
 
 def _is_done_with(ctx: Context, task: Task) -> bool:

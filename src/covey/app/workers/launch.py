@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from covey.agents.catalog import dialect_of
 from covey.app.context import Context
+from covey.app.flows.steps import step_prompt
 from covey.app.mail.send import mark_delivered
 from covey.app.prompts import render
 from covey.app.setup.agents import runnable_agent, username
@@ -67,7 +68,7 @@ def _facts(ctx: Context, task: Task) -> Launch:
         instructions=instructions_for(ctx, task, agent),
         folders=tuple(str(each.worktree) for each in task.includes),
         permissions=ctx.config.permissions,
-        gate_commands=tuple(command for _, command in ctx.config.gates.commands),
+        gate_commands=tuple(command for _, command in ctx.config.gate_commands),
         pre_trust=agent.pre_trust_workspace and is_trusted(ctx),
         sandboxed=is_sandboxed(ctx, agent),
     )
@@ -87,12 +88,12 @@ def _opening(task: Task, agent: Agent, env: Mapping[str, str]) -> tuple[Task, Op
 def _prompt(ctx: Context, task: Task, opening: Opening) -> str | None:
     if not task.headless:
         return None if task.prompt_sent else task.prompt
-    prompt = task.prompt or ""
+    prompt = step_prompt(ctx, task, resumed=opening == "resume")
     if task.feedback is None:
         return render(ctx, "continue", prompt=prompt) if task.prompt_sent else prompt
     if opening == "resume":
         return task.feedback
-    return render(ctx, "recap", prompt=prompt, feedback=task.feedback)
+    return render(ctx, "recap", prompt=task.prompt or "", feedback=task.feedback)
 
 
 def _with_mail(ctx: Context, facts: Launch) -> tuple[Launch, list[int]]:

@@ -14,6 +14,7 @@ from covey.app.tasks.worktree import claim_path, remote_branches, sound_worktree
 from covey.core.config.schema import Preset
 from covey.core.errors import CoveyError, UsageError
 from covey.core.names import first_free
+from covey.core.spec import SpecRef
 from covey.core.task import Included
 from covey.core.text import listed, nearest
 
@@ -25,6 +26,8 @@ class Wish(NamedTuple):
     options: Mapping[str, str] = {}
     rebase: bool = False
     in_place: bool = False
+    supervise: bool | None = None
+    spec: SpecRef | None = None
 
 
 class Preview(NamedTuple):

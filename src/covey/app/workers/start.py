@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from covey.app.context import Context
+from covey.app.drive.background import ensure_supervisor
 from covey.app.landing.fetch import freshen_base
 from covey.app.parallel import each
 from covey.app.setup.agents import runnable_agent
@@ -44,6 +45,7 @@ def start(ctx: Context, wishes: Sequence[Wish]) -> list[Started | CoveyError]:
     for wish, result in zip(wishes, results, strict=True):
         if isinstance(result, CoveyError) and not result.cause.startswith(f"{wish.name} "):
             result.cause = f"{wish.name}: {result.cause}"
+    ensure_supervisor(ctx)
     schedule_upkeep(ctx)
     return results
 
@@ -81,6 +83,7 @@ def _start(ctx: Context, wish: Wish) -> Started:
             task = draft(wish.name, wish.agent, wish.prompt, headless=False, options=wish.options)
             if wish.in_place:
                 task = replace(task, in_place=True, worktree=str(ctx.place.main))
+            task = replace(task, spec=wish.spec, supervised=ctx.config.supervisor.enabled)
             undo.callback(ctx.store.forget, ctx.store.save(task), "abandoned")
         elif (
             wish.agent != task.agent
@@ -88,6 +91,8 @@ def _start(ctx: Context, wish: Wish) -> Started:
             or not wish.options.items() <= task.options.items()
         ):
             task = _reassigned(ctx, task, wish)
+        if wish.supervise not in (None, task.supervised):
+            task = ctx.store.save(replace(task, supervised=bool(wish.supervise)))
         return revive(ctx, task, undo, rebase=wish.rebase)
 
 

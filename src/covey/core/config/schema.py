@@ -6,7 +6,11 @@ from msgspec import Meta
 
 from covey.core.config.agent import Agent
 from covey.core.config.broker import BrokerSettings, Mcp
+from covey.core.config.flows import Runner
+from covey.core.config.go import Correction, Escalation, Go
+from covey.core.config.judges import Audit, Governance, Judge
 from covey.core.config.sandbox import Sandbox
+from covey.core.config.specs import Opsx, Specs
 from covey.core.config.values import PLAIN, Duration, Natural, Permissions, Positive, Table, Text
 from covey.core.config.worktree import Worktree
 
@@ -26,6 +30,8 @@ class Gates(Table, frozen=True):
     security: Commands = ()
     jobs: Annotated[Positive, PLAIN] = 1
     timeout: Annotated[Duration, PLAIN] = Duration(60 * 60)
+    judges: tuple[Judge, ...] = ("review", "audit")
+    judge_agent: Text | None = None
     retries: Natural = 0
     keep: tuple[str, ...] = ()
     protected: tuple[str, ...] = ()
@@ -39,12 +45,6 @@ class Gates(Table, frozen=True):
             for gate, value in settings
             for command in ([value] if isinstance(value, str) else value)
         ]
-
-
-class Go(Table, frozen=True):
-    jobs: Positive = 4
-    fix_rounds: Natural = 3
-    timeout: Duration = Duration(60 * 60)
 
 
 class Land(Table, frozen=True):
@@ -87,6 +87,12 @@ class Conflict(Table, frozen=True):
 
 
 class Supervisor(Table, frozen=True):
+    enabled: bool = False
+    agent: Text | None = None
+    auto_revert: bool = False
+    learnings: Annotated[bool, PLAIN] = True
+    correction: Annotated[Correction, PLAIN] = Correction()
+    escalation: Escalation = Escalation()
     strict_branch_guard: bool = True
     branch_refresh: bool = False
     no_progress_window_seconds: Annotated[Natural, PLAIN] = 1500
@@ -114,10 +120,26 @@ class Config(Table, frozen=True):
     worktree: Worktree = Worktree()
     gates: Gates = Gates()
     land: Land = Land()
-    go: Annotated[Go, PLAIN] = Go()
+    go: Go = Go()
+    specs: Annotated[Specs, PLAIN] = Specs()
+    default_spec_agent: Annotated[Text | None, PLAIN] = None
+    spec_tests: dict[str, Runner] = {}
+    opsx: Opsx = Opsx()
+    governance: Governance = Governance()
+    audit: Audit = Audit()
+    stack: Annotated[Text | None, PLAIN] = None
+    reachability_check: Text | None = None
     broker: BrokerSettings = BrokerSettings()
     mcp: Mcp = Mcp()
     sandbox: Sandbox = Sandbox()
     agent_prompt: Annotated[str, PLAIN] = ""
     agent_info: Annotated[AgentInfo, PLAIN] = AgentInfo()
     agents: dict[str, Agent] = {}
+
+    @property
+    def gate_commands(self) -> list[tuple[str, str]]:
+        """(gate, command) in running order."""
+        reachability = (
+            [("reachability", self.reachability_check)] if self.reachability_check else []
+        )
+        return [*self.gates.commands, *reachability]

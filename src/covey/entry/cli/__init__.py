@@ -19,13 +19,15 @@ SECTIONS = {
         "fork": "fork",
         **dict.fromkeys(("attach", "pause", "stop"), "interactive"),
     },
-    "Unattended": {"task": "task", "go": "go"},
+    "Unattended": {"task": "task", "spec": "spec", "go": "go"},
     "Watch and steer": {
         "status": "status",
         **dict.fromkeys(("inbox", "answer", "tell"), "mail"),
         "conflicts": "conflicts",
         "logs": "watch",
         "events": "watch",
+        "usage": "usage",
+        "learnings": "learnings",
     },
     "Land": {"diff": "watch", "check": "land", "approve": "land", "reject": "land", "land": "land"},
     "Tidy": dict.fromkeys(("remove", "purge", "restore", "warm", "gc"), "tidy")

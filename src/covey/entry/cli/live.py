@@ -19,7 +19,7 @@ from covey.core.transcript import Said
 from covey.entry.cli.output import STAGE_COLOURS, Styled, paint
 
 _DOING = {Stage.CHECKING: "running the gates", Stage.APPROVED: "landing"}
-_MOVING = (Stage.BUILDING, Stage.FIXING, *_DOING)
+_MOVING = (Stage.PLANNING, Stage.BUILDING, Stage.FIXING, *_DOING)
 
 
 class LiveTable(AbstractContextManager["LiveTable"]):
@@ -44,7 +44,7 @@ class LiveTable(AbstractContextManager["LiveTable"]):
         self._console.print(Text.from_ansi(" ".join(safe)))
 
     def _table(self) -> RenderableType:
-        stages = {task.name: task.stage for task in self.tasks}
+        by_name = {task.name: task for task in self.tasks}
         shown = [task for task in self.tasks if task.stage in _MOVING]
         shown += [task for task in self.tasks if task.stage is Stage.QUEUED]
         room = max(self._console.height - 4, 1)
@@ -57,7 +57,7 @@ class LiveTable(AbstractContextManager["LiveTable"]):
                 self._spinner if task.stage in _MOVING else " ",
                 Text(one_line(task.name)),
                 Text(f"{task.stage:8}", STAGE_COLOURS.get(task.stage, "dim")),
-                Text(one_line(self._doing(task) or reason(task, stages) or "", 200), "dim"),
+                Text(one_line(self._doing(task) or reason(task, by_name) or "", 200), "dim"),
             )
         if len(shown) > room:
             table.add_row(" ", Text(f"and {len(shown) - room} more", "dim"))

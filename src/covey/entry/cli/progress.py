@@ -1,4 +1,4 @@
-"""Showing a run of `covey go`: a line for each event and, on a terminal, a live table below."""
+"""Showing a run of `covey go`: its plan, a line for each event, a live table, and its report."""
 
 import signal
 import sys
@@ -8,19 +8,29 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
 from covey.app.context import Context
-from covey.app.drive.loop import Orders, Report, go
-from covey.app.queries.status import reason
+from covey.app.drive.go import Plan, go
 from covey.core.event import Event
 from covey.core.stages import Stage
 from covey.core.task import Task
 from covey.core.text import count
 from covey.entry.cli.output import STAGE_COLOURS, paint, say
 from covey.entry.cli.wording import describe
+from covey.wire.report import Report
 
-_SHOWN = {"stage", "waiting", "denied"}
+_SHOWN = {"stage", "waiting", "denied", "conflict"}
 
 
-def drive_and_show(ctx: Context, orders: Orders) -> Report:
+def show_plan(ctx: Context, plan: Plan) -> None:
+    if plan.tasks:
+        cost = f"budgets stop them at ${plan.most_usd:g}" if plan.most_usd else "no limit on cost"
+        say(paint(f"{count(len(plan.tasks), 'task')}, {plan.jobs} at a time; {cost}.", dim=True))
+        return
+    say("There is nothing to do. Give `covey go` a prompt, or use `covey task add`.")
+    if stuck := sum(task.stage in (Stage.FAILED, Stage.HELD) for task in ctx.store.tasks()):
+        say(f"{count(stuck, 'task')} failed or held: see `covey status` and `covey task retry`.")
+
+
+def drive_and_show(ctx: Context, plan: Plan, *, quiet: bool = False) -> Report:
     began = time.monotonic()
 
     def on_signal(*_: object) -> None:
@@ -30,6 +40,8 @@ def drive_and_show(ctx: Context, orders: Orders) -> Report:
     with ExitStack() as stack:
         for number in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, number, signal.signal(number, on_signal))
+        if quiet:
+            return go(ctx, plan)
         write: Callable[..., None] = say
         table = None
         if sys.stdout.isatty():
@@ -44,37 +56,34 @@ def drive_and_show(ctx: Context, orders: Orders) -> Report:
             if table is not None:
                 table.tasks = tasks
             for event in events:
-                if (
-                    event.type in _SHOWN
-                    and event.task in names
-                    and event.data.get("to") != "queued"
-                ):
+                mine = event.type in _SHOWN and event.task in names
+                if (mine and event.data.get("to") != "queued") or event.type == "parked":
                     word, colour, detail = describe(event)
                     clock = paint(_clock(time.monotonic() - began), dim=True)
-                    write(clock, f"{event.task:{width}}", paint(f"{word:8}", colour), detail)
+                    write(clock, f"{event.task or '':{width}}", paint(f"{word:8}", colour), detail)
 
-        report = go(ctx, orders, watcher)
-    _summarise(ctx, report, time.monotonic() - began)
-    return report
+        return go(ctx, plan, watcher)
 
 
-def _summarise(ctx: Context, report: Report, seconds: float) -> None:
-    stages = {task.name: task.stage for task in ctx.store.tasks()}
-    if not report.tasks:
-        say("There is nothing to do. Give `covey go` a prompt, or use `covey task add`.")
-        if stuck := sum(stage in (Stage.FAILED, Stage.HELD) for stage in stages.values()):
-            say(
-                f"{count(stuck, 'task')} failed or held: see `covey status` and `covey task retry`."
-            )
-        return
+def show_report(report: Report) -> None:
     tally = Counter(task.stage for task in report.tasks)
+    totals = ", ".join(f"{number} {stage}" for stage, number in tally.items()) or "No task is left"
+    usd, tokens = (sum(getattr(task, key) for task in report.tasks) for key in ("usd", "tokens"))
+    spent = "".join([f", {tokens:,} tokens" if tokens else "", f", ${usd:.2f}" if usd else ""])
     say()
-    totals = ", ".join(f"{number} {stage}" for stage, number in tally.items())
-    say(paint(f"{totals} in {_clock(seconds).strip()}", bold=True))
+    say(paint(f"{totals} in {_clock(report.ended - report.began).strip()}{spent}", bold=True))
     for task in report.tasks:
-        if task.stage is not Stage.LANDED and (why := reason(task, stages)):
+        if task.stage is not Stage.LANDED and (task.reason or task.stage is Stage.READY):
             stage = paint(task.stage, STAGE_COLOURS.get(task.stage))
-            say(" ", task.name, stage, why.replace("\n", "\n    "))
+            say(" ", task.name, stage, (task.reason or "").replace("\n", "\n    "))
+        if task.stage is Stage.FAILED and task.worktree:
+            say(
+                paint(
+                    f"    last phase: {task.phase}; its work is kept in {task.worktree}", dim=True
+                )
+            )
+    if report.over_budget:
+        say(f"The run stopped at its budget of {report.over_budget}.")
     if report.interrupted:
         say("Stopped. The work is kept, and the next `covey go` goes on.")
     if tally[Stage.FAILED]:

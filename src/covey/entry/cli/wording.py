@@ -1,5 +1,6 @@
 """Events in words."""
 
+from covey.app.workers.limits import limited
 from covey.core.event import Event
 from covey.entry.cli.output import STAGE_COLOURS
 
@@ -12,6 +13,8 @@ def describe(event: Event) -> tuple[str, str | None, str]:
             return data["to"], STAGE_COLOURS.get(data["to"]), (data["reason"] or "").split("\n")[0]
         case "waiting":
             return "waits", "yellow", data["reason"]
+        case "parked":
+            return "limited", "yellow", limited(data["agent"], data["until"])
         case "denied":
             return "denied", "yellow", f"{data['tool']} {data['detail']}"
     return event.type, None, " ".join(f"{key}={_brief(value)}" for key, value in data.items())

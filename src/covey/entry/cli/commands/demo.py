@@ -7,12 +7,12 @@ from pathlib import Path
 import click
 
 from covey.app import demo as sample
-from covey.app.drive.loop import Orders
+from covey.app.drive.go import Orders, plan
 from covey.bootstrap import new_repository, open_context
 from covey.core.errors import UsageError
 from covey.entry.cli.opening import refuse_workers
 from covey.entry.cli.output import note, paint, say
-from covey.entry.cli.progress import drive_and_show
+from covey.entry.cli.progress import drive_and_show, show_report
 
 
 @click.command()
@@ -46,7 +46,8 @@ def demo(agent: str | None, keep: Path | None) -> None:
         for name, prompt in sample.queue_tasks(ctx, agent).items():
             say(f"  {name:14}", paint(prompt, dim=True))
         say(paint("\n$ covey go --land\n", bold=True))
-        report = drive_and_show(ctx, Orders(jobs=4, land=True))
+        report = drive_and_show(ctx, plan(ctx, Orders(jobs=4, land=True)))
+        show_report(report)
         if report.interrupted:
             sys.exit(1)
 

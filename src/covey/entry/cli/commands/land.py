@@ -5,14 +5,16 @@ import click
 
 from covey.app.context import Context
 from covey.app.gates.check import check as check_task
+from covey.app.gates.check import head_with_work
 from covey.app.landing import approve as approving
 from covey.app.landing import review as reviewing
 from covey.app.landing.land import land as land_entries
-from covey.app.landing.tickets import waiting
+from covey.app.landing.tickets import waiting, withdraw
 from covey.app.parallel import each
 from covey.core.errors import CoveyError, UsageError
 from covey.core.landing import Entry, Result
 from covey.core.stages import Stage
+from covey.core.task import Task
 from covey.core.text import count, listed
 from covey.core.verdict import Verdict
 from covey.entry.cli.opening import for_change
@@ -53,16 +55,32 @@ def check(name: str, as_json: bool) -> None:
 
 @click.command()
 @click.argument("names", nargs=-1, required=True, metavar="TASK...")
-def approve(names: tuple[str, ...]) -> None:
+@click.option(
+    "--head", metavar="HASH", help="Only if this, which you looked at, is still its head."
+)
+@click.option("--yes", "-y", is_flag=True, help="Do not ask, on a terminal.")
+def approve(names: tuple[str, ...], head: str | None, yes: bool) -> None:
     """Approve tasks' heads, for `covey land` to take.
 
-    The approval is for that commit alone: a new one voids it.
+    It shows each change first. The approval is for that commit alone: a new one voids it.
     """
     ctx = for_change(trusted=False)
-    for task in successes(each(ctx, lambda name: approving.approve(ctx, name), names)):
-        assert task.approval is not None
-        say(paint("approved", "green"), task.name, paint(f"at {task.approval.head[:10]}", dim=True))
-        _show_change(ctx, task.approval.head)
+
+    def show_and_approve(name: str) -> Task | CoveyError:
+        try:
+            seen = head_with_work(ctx, ctx.store.task(name))
+            if head is not None and not seen.startswith(head):
+                raise CoveyError(f"{name} is at {seen[:10]} now", f"see `covey diff {name}`")
+            say(paint(name, bold=True), paint(f"at {seen[:10]}", dim=True))
+            _show_change(ctx, name, seen)
+            if on_terminal() and not (yes or head):
+                click.confirm("Approve it?", default=True, abort=True)
+            return approving.approve(ctx, name, seen=seen)
+        except CoveyError as error:
+            return error
+
+    for task in successes(map(show_and_approve, names)):
+        say(paint("approved", "green"), task.name)
 
 
 @click.command()
@@ -85,13 +103,16 @@ def land(
     """
     if everything and branches:
         raise UsageError("--all takes no branch", "name branches, or use --all")
+    if commit and not branches:
+        raise UsageError("--commit needs a task's name", "as in `covey land --commit feat/login`")
     ctx = for_change()
     wanted: dict[str, str | None] = dict.fromkeys(branches)
-    entries: dict[str, Entry] = {}
+    # What a killed command left in the queue lands too, so it is reported too.
+    orphans = not ctx.folder.lock("queue").is_held() or not branches
+    entries = {each.entry.branch: each.entry for each in waiting(ctx) if orphans}
     if not branches:
         tasks = ctx.store.tasks()
-        queued = [ticket.entry for ticket in waiting(ctx)]
-        entries = {each.branch: each for each in (*queued, *approving.approved_entries(tasks))}
+        entries |= {each.branch: each for each in approving.approved_entries(tasks)}
         if everything:
             ready = {task.name: task.judged for task in tasks if task.stage is Stage.READY}
             wanted = _confirmed(ctx, ready, yes=yes)
@@ -103,7 +124,7 @@ def land(
     results = []
     if entries:
         _mention_missing_gates(ctx)
-        if ctx.config.gates.commands and on_terminal() and not as_json:
+        if ctx.config.gate_commands and on_terminal() and not as_json:
             say(paint(f"Testing the merge with {ctx.base}…", dim=True))
         results = land_entries(
             ctx, list(entries.values()), (lambda _: None) if as_json else _show_result
@@ -135,6 +156,9 @@ def reject(name: str, why: tuple[str, ...]) -> None:
       covey reject feat/login "Passwords must not be logged"
     """
     ctx = for_change()
+    if ctx.store.find(name) is None and withdraw(ctx, name, " ".join(why)):
+        say(paint("withdrawn", "yellow"), name)
+        return
     if message := reviewing.reject(ctx, name, " ".join(why)):
         from covey.app.mail.answer import states_soon
 
@@ -151,13 +175,13 @@ def _confirmed(ctx: Context, ready: dict[str, str | None], *, yes: bool) -> dict
         raise UsageError(f"landing {listed(ready)} needs your approval", "add --yes to give it")
     for name, head in ready.items():
         say(paint(name, bold=True))
-        _show_change(ctx, head or "")
+        _show_change(ctx, name, head or "")
     click.confirm(f"Land {count(len(ready), 'task')} on {ctx.base}?", abort=True)
     return ready
 
 
-def _show_change(ctx: Context, head: str) -> None:
-    found = reviewing.review(ctx, head)
+def _show_change(ctx: Context, name: str, head: str) -> None:
+    found = reviewing.review(ctx, ctx.store.task(name), head)
     say(textwrap.indent(found.stat, " "))
     for verdict in found.verdicts or ():
         say(" ", *_verdict_line(verdict))
@@ -185,5 +209,5 @@ def _show_result(result: Result) -> None:
 
 
 def _mention_missing_gates(ctx: Context) -> None:
-    if not ctx.config.gates.commands:
+    if not ctx.config.gate_commands:
         note('no gate is set, so nothing is tested; add [gates] test = "…" to .covey/config.toml')

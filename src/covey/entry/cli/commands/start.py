@@ -18,6 +18,11 @@ from covey.entry.cli.output import on_terminal, paint, say, show_table, successe
 @click.argument("branches", nargs=-1, metavar="[BRANCH]...")
 @assignment_options(prompt=True)
 @click.option("--preset", metavar="NAME", help="The branches and agent of [presets.NAME].")
+@click.option(
+    "--supervise/--no-supervise",
+    default=None,
+    help="Run the gates after each turn that adds commits, and send back what is red.",
+)
 @click.option("--pick", is_flag=True, help="Choose branches and agents from lists.")
 @click.option("--in-place", is_flag=True, help="Work in the main checkout, with no worktree.")
 @click.option("--no-rebase", is_flag=True, help="Leave existing branches where they are.")
@@ -31,6 +36,7 @@ def start(
     model: str | None,
     option: tuple[str, ...],
     preset: str | None,
+    supervise: bool | None,
     pick: bool,
     in_place: bool,
     no_rebase: bool,
@@ -65,6 +71,7 @@ def start(
         agents = _agents(ctx, names, agent, picking=picking)
         wishes = plan.plan_start(ctx, agents, prompt, options, rebase=not no_rebase)
 
+    wishes = [wish._replace(supervise=supervise) for wish in wishes]
     if dry_run:
         show_table(("task", "agent", "branch", "worktree"), plan.preview(ctx, wishes))
         return

@@ -6,7 +6,7 @@ import click
 
 from covey.app.queries.status import status as query
 from covey.app.tasks.sync import sync
-from covey.core.text import one_line
+from covey.core.text import listed, one_line
 from covey.entry.cli.opening import for_report
 from covey.entry.cli.output import (
     STAGE_COLOURS,
@@ -33,8 +33,10 @@ def status(as_json: bool) -> None:
     else:
         rows = [row for task in report.tasks for row in _rows(task)]
         show_table(("task", "agent", "stage", "activity", "age", "note"), rows)
-        if report.paused:
-            say("Paused. `covey start`, `attach` or `go` goes on.")
+    if report.queue and not as_json:
+        say(f"In the queue to land: {listed(report.queue, 10)}")
+    if report.paused and not as_json:
+        say("Paused. `covey start`, `attach` or `go` goes on.")
 
 
 def _rows(task: TaskStatus) -> Iterator[Sequence[str]]:

@@ -23,12 +23,15 @@ def task() -> None:
 @task.command()
 @click.argument("branch")
 @assignment_options(prompt=True)
-@click.option("--needs", multiple=True, metavar="TASK", help="Start only once TASK has landed.")
+@click.option("--needs", multiple=True, metavar="TASK", help="Build on TASK once that is ready.")
 @click.option(
     "--files",
     multiple=True,
     metavar="PATH",
     help="A file or folder that it will change; tasks that share one do not run side by side.",
+)
+@click.option(
+    "--priority", type=click.IntRange(0, 9), default=1, help="Lower goes first; 1 by default."
 )
 def add(
     branch: str,
@@ -39,6 +42,7 @@ def add(
     agent: str | None,
     needs: tuple[str, ...],
     files: tuple[str, ...],
+    priority: int,
 ) -> None:
     """Queue a task for `covey go`.
 
@@ -50,7 +54,16 @@ def add(
     if prompt is None:
         raise UsageError("a task needs a prompt", "give --prompt or --prompt-file")
     ctx = for_change(trusted=False)
-    add_task(ctx, branch, prompt, agent=agent, options=options, needs=needs, files=files)
+    add_task(
+        ctx,
+        branch,
+        prompt,
+        agent=agent,
+        options=options,
+        needs=needs,
+        files=files,
+        priority=priority,
+    )
     next_step = "the running `covey go` takes it" if is_driving(ctx) else "`covey go` runs it"
     say(paint("queued", "green"), branch, paint(next_step, dim=True))
 

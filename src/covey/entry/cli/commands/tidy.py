@@ -3,6 +3,7 @@ import time
 import click
 
 from covey.app.context import Context
+from covey.app.landing.tickets import waiting
 from covey.app.parallel import each
 from covey.app.tasks.remove import remove as remove_task
 from covey.app.tasks.restore import restore as restore_task
@@ -61,6 +62,8 @@ def _show_removals(ctx: Context, results: list[Removal | CoveyError]) -> None:
         if removal.ignored:
             kept_for = ctx.config.worktree.retention
             say(f"  only the trash holds {listed(removal.ignored)}, for {kept_for}")
+        if any(ticket.entry.branch == name for ticket in waiting(ctx)):
+            say(f"  its approved head still lands; `covey reject {name} WHY` stops that")
         if removal.task.adopted:
             say(f"  {removal.task.worktree} was not made by Covey, and stays")
         elif removal.head and not removal.deletes_branch:
@@ -130,6 +133,14 @@ def gc(dry_run: bool, now: bool, as_json: bool) -> None:
 
     ctx = for_change()
     holdings = tidying.survey(ctx, now=now)
+    if now and (lost := [f"{h.name}: {listed(h.only_here)}" for h in holdings if h.only_here]):
+        say(
+            "These are in no snapshot, and go for good:",
+            *(f"\n  {line}" for line in lost),
+            err=True,
+        )
+        if on_terminal() and not dry_run:
+            click.confirm("Delete them?", abort=True)
     refusals = [] if dry_run else tidying.collect(ctx, holdings, now=now)
     freed, trashed = (sum(h.size for h in holdings if h.fate == f) for f in ("delete", "trash"))
     if as_json:
@@ -140,9 +151,9 @@ def gc(dry_run: bool, now: bool, as_json: bool) -> None:
         if rows:
             show_table(("what", "name", "size", "would be" if dry_run else "now"), rows)
         say(f"{'It would free' if dry_run else 'Freed'} {_size(freed)}.")
-        if waiting := trashed + sum(h.size for h in holdings if h[::3] == ("trash", "keep")):
+        if held := trashed + sum(h.size for h in holdings if (h.kind, h.fate) == ("trash", "keep")):
             retention = ctx.config.worktree.retention
-            say(f"{_size(waiting)} stays in the trash for {retention}; `covey gc --now` frees it.")
+            say(f"{_size(held)} stays in the trash for {retention}; `covey gc --now` frees it.")
     list(successes(refusals))
 
 

@@ -1,0 +1,1 @@
+"""Gates that are an agent's verdict."""

@@ -1,0 +1,1 @@
+"""From specs to tasks, and back to the record that they are done."""

@@ -1,0 +1,15 @@
+"""What a task keeps of the spec that it came from."""
+
+from msgspec import Struct
+
+
+class SpecRef(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: str
+    change: str
+    """What `{{CHANGE_ID}}` stands for."""
+    path: str
+    """Of its main file, in the repository."""
+    requirements: tuple[str, ...] = ()
+    """The ids that a plan must cover, such as FR-01 and SC-01."""
+    unchanged: tuple[str, ...] = ()
+    """Those of them that need no new test."""

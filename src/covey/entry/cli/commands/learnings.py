@@ -1,0 +1,6 @@
+import click
+
+
+@click.command()
+def learnings() -> None:
+    """Show what keeps going wrong."""

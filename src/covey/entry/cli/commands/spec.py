@@ -1,0 +1,6 @@
+import click
+
+
+@click.command()
+def spec() -> None:
+    """List and check specs."""

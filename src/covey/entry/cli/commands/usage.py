@@ -1,0 +1,6 @@
+import click
+
+
+@click.command()
+def usage() -> None:
+    """Show tokens and cost."""
