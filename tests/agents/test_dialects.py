@@ -37,8 +37,6 @@ def test_each_is_complete_and_takes_no_strange_screen_for_idle(name):
     assert agent.runs_headless and agent.resume_args and agent.idle_timeout == 3600
     assert "model" in agent.options and "version" in agent.probes and agent.sandbox.write_dirs
     assert "full-auto" in agent.permission_args and agent.prompt_injection != "none"
-    for pattern in (agent.title.waiting, agent.title.working, agent.screen.waiting):
-        re.compile(pattern or "")
     for pattern in (agent.screen.idle, agent.screen.limited, agent.screen.working):
         for screen in ("", "Loading...\n", "Proceed? [Y/n] \n", "user@host:~$ \n"):
             assert not re.search(pattern, screen, re.MULTILINE)

@@ -58,7 +58,14 @@ def reply(step: Reply, body: Json) -> Response:
 
 
 def error(status: int) -> Response:
-    return as_json({"error": {"code": status, "message": failure(status)}}, status)
+    """In a terminal, the CLI retries any other 429 without end."""
+    daily = {
+        "@type": "type.googleapis.com/google.rpc.QuotaFailure",
+        "violations": [{"quotaId": "RequestsPerDay"}],
+    }
+    details = [daily] if status == 429 else []
+    body = {"code": status, "message": failure(status), "details": details}
+    return as_json({"error": body}, status)
 
 
 def _candidate(part: Json) -> Json:

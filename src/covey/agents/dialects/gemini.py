@@ -62,7 +62,14 @@ class Gemini(JsonLines):
             files[_fork_file(launch.task)] = _source(launch)
             opening = ("--session-file", f"{launch.scratch}/{_fork_file(launch.task)}")
         env |= {"GEMINI_SANDBOX": "false"} if launch.sandboxed else {}
-        return Extras(args=tuple(args), opening_args=opening, env=env, scratch_files=files)
+        return Extras(
+            args=tuple(args),
+            opening_args=opening,
+            env=env,
+            scratch_files=files,
+            # It would send a prompt from its arguments before it has loaded the history.
+            pasted=launch.opening != "new",
+        )
 
     def conversation(self, task: Task, env: Mapping[str, str]) -> str | None:
         """It resumes only what began in the same folder. A fork names itself."""
