@@ -34,6 +34,7 @@ def open_context(cwd: Path, env: Mapping[str, str], notify: Callable[[str], None
     work = GitWork(git)
     merger = GitBase(git, worktrees, work)
     tmux, runner = Tmux(folder, place.name, env), LocalRunner(folder)
+    sandbox = LocalSandbox(git, place, folder, env, notify)
     return Context(
         env=env,
         place=place,
@@ -41,11 +42,11 @@ def open_context(cwd: Path, env: Mapping[str, str], notify: Callable[[str], None
         store=Store(folder),
         history=GitHistory(git),
         worktrees=worktrees,
-        work=work,
+        work=sandbox.around(work),
         merger=merger,
         lander=GitLander(git, merger),
         spares=GitSpares(git, place, worktrees),
-        sandbox=LocalSandbox(git, place, folder, env),
+        sandbox=sandbox,
         guard=GitGuard(),
         terminal=tmux,
         lookout=TmuxLookout(tmux, Client(inherited(env))),

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from covey.core.job import Command
-from covey.ports.repository import Work
 
 if TYPE_CHECKING:
     from covey.core.config.sandbox import Sandbox as Policy
@@ -58,6 +57,3 @@ class Sandbox(Protocol):
 
     def disarm(self, checkout: Path, commit: str) -> None:
         """Delete the repositories that a program put where `commit` has its submodules."""
-
-    def around(self, work: Work, notify: Callable[[str], None]) -> Work:
-        """`work`, done in the sandbox wherever a worktree is enclosed."""

@@ -46,6 +46,32 @@ def test_it_sees_commits_that_covey_or_a_person_make_on_its_branch(project):
     assert worker.run("git status --short; git log -1 --format=%s") == "Finish feat/a"
 
 
+def test_diff_shows_its_commits_and_it_sees_a_landing_at_once(project):
+    worker = Worker(project)
+    worker.commit("new.txt")
+    assert "new.txt" in project.covey("diff", "--committed", "feat/a").stdout
+    project.branch("other", {"b.txt": "b"})
+    project.covey("land", "other")
+    assert worker.run("git rev-parse main") == project.git("rev-parse", "main")
+
+
+def test_it_reaches_the_broker_offline_and_cannot_replace_its_socket(project):
+    project.configure(sandbox={"network": {"block": True}})
+    worker = Worker(project)
+    worker.run("covey msg read")
+    assert not worker.can('rm "$COVEY_BROKER_SOCKET"')
+
+
+def test_a_gate_leaves_no_hook_for_covey_to_run(project):
+    outside, hook = project.home / "outside", ".husky/post-index-change"
+    project.git("config", "core.hooksPath", ".husky")
+    plant = f"mkdir .husky; echo 'touch {outside}' >{hook}; chmod +x {hook}"
+    project.configure(gates={"test": f"{plant}; touch -d 2001-01-01 a.txt"})
+    project.branch("b", {"b.txt": "b"})
+    project.covey("land", "b")
+    assert not outside.exists()
+
+
 def test_when_both_sides_commit_neither_is_lost(project):
     worker = Worker(project)
     theirs = worker.commit("theirs.txt")
@@ -100,9 +126,7 @@ def test_remove_refuses_uncollected_commits_and_restore_brings_all_back(project)
     assert after.split("\n") == [head, stash, "?? edit.txt"]
     project.covey("remove", "--force", "feat/a")
     project.covey("gc", "--now")
-    project.start("b")
-    project.covey("remove", "b")
-    assert len(list((project.state / "sandboxes").iterdir())) == 1
+    assert not any((project.state / "sandboxes").iterdir())
 
 
 def test_a_head_that_holds_another_sandboxs_commits_waits(project):

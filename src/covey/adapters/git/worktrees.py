@@ -78,7 +78,7 @@ class GitWorktrees:
 
     def altered(self, path: Path, commit: str) -> list[str]:
         diff = ("diff", "--name-only", "-z", "--ignore-submodules=untracked", commit, "--")
-        return self._git(*diff, at=path).fields
+        return self._git(*NO_HOOKS, *diff, at=path).fields
 
     def untracked(self, path: Path) -> list[str]:
         return self._git("ls-files", "-z", "--others", "--directory", at=path).fields

@@ -21,10 +21,17 @@ if TYPE_CHECKING:
 
 
 class LocalSandbox:
-    def __init__(self, git: Git, place: Place, folder: StateFolder, env: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        git: Git,
+        place: Place,
+        folder: StateFolder,
+        env: Mapping[str, str],
+        notify: Callable[[str], None],
+    ) -> None:
         self._git, self._place, self._folder, self._env = git, place, folder, env
         self._root = folder.path / "sandboxes"
-        self._notify: Callable[[str], None] = lambda _: None
+        self._notify = notify
 
     def enclose(
         self, key: str, worktree: Path, branch: str, policy: "Policy", variables: Collection[str]
@@ -64,10 +71,8 @@ class LocalSandbox:
 
         disarm(self._git, checkout, commit)
 
-    def around(self, work: Work, notify: Callable[[str], None]) -> Work:
-        self._notify = notify
-        if isinstance(work, ConfinedWork):
-            return work
+    def around(self, work: Work) -> Work:
+        """`work`, done in the sandbox wherever a worktree is enclosed."""
         return ConfinedWork(work, lambda: self._enclosures)
 
     @cached_property

@@ -3,6 +3,7 @@
 from covey.app.context import Context
 from covey.app.landing.aftermath import settle
 from covey.app.landing.fetch import fetch_base
+from covey.app.tasks.sync import exchange_commits
 from covey.core.errors import CoveyError, InTheWay
 from covey.core.landing import Move, Result
 
@@ -70,6 +71,7 @@ def _read_back(ctx: Context, move: Move) -> bool:
             branches = [ticket.entry.branch for ticket in move.tickets]
             ctx.store.emit("base", base=move.base, old=move.old, new=move.new, branches=branches)
         ctx.store.moves.delete("move")
+    exchange_commits(ctx, [task for task in ctx.store.tasks() if task.worker])
     return landed
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from covey.app.context import Context
+from covey.app.tasks.sync import exchange_commits
 from covey.app.tasks.worktree import sound_worktree
 from covey.core.errors import CoveyError
 from covey.core.stages import Stage
@@ -12,6 +13,7 @@ from covey.core.text import listed
 def diff(ctx: Context, name: str, *, stat: bool, committed: bool) -> Iterator[str]:
     """Against the point where it left the base; with uncommitted work unless `committed`."""
     task = ctx.store.find(name)
+    exchange_commits(ctx, [task] if task else [])
     head = ctx.history.resolve("HEAD") if task and task.in_place else ctx.history.head(name)
     if head is None:
         raise CoveyError(f"{ctx.store.task(name).name} has no branch yet", "`covey go` starts it")

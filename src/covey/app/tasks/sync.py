@@ -20,7 +20,6 @@ def sync(ctx: Context) -> dict[str, str]:
 
     A task that somebody holds is theirs to keep true.
     """
-    confine_work(ctx)
     if ctx.store.facts.get("home") != str(ctx.place.home):
         from covey.app.tasks.moved import follow_the_move
 
@@ -41,10 +40,6 @@ def sync(ctx: Context) -> dict[str, str]:
     return heads
 
 
-def confine_work(ctx: Context) -> None:
-    ctx.work = ctx.sandbox.around(ctx.work, ctx.notify)
-
-
 def exchange_commits(ctx: Context, tasks: Sequence[Task]) -> None:
     """Take in what sandboxed workers have committed, and show them the refs as they are now."""
     if not (enclosed := ctx.sandbox.enclosed()):
@@ -52,7 +47,6 @@ def exchange_commits(ctx: Context, tasks: Sequence[Task]) -> None:
     mine = [task for task in tasks if task.id in enclosed]
     keys = {ctx: [task.id for task in mine]}
     for other, guest in (pair for task in mine for pair in guests(ctx, task)):
-        confine_work(other)
         keys.setdefault(other, []).append(guest.id)
     for owner, each in keys.items():
         try:

@@ -9,6 +9,7 @@ from covey.app.setup.trust import require_trust
 from covey.app.tasks.provision import forget_provision
 from covey.app.tasks.refs import removal_refs
 from covey.app.tidy.upkeep import SNAPSHOT_SECONDS
+from covey.app.workers.sandbox import sweep
 from covey.core.task import Removal
 
 
@@ -34,6 +35,7 @@ def expire(ctx: Context, *, everything: bool = False) -> None:
     for path in ctx.trash.glob("*"):
         if path.name in known:  # A deletion that was cut short.
             ctx.worktrees.discard(path)
+    sweep(ctx)
 
 
 def _is_settled(ctx: Context, removal: Removal) -> bool:

@@ -117,7 +117,7 @@ def _start(ctx: Context, facts: Launch) -> Task:
     )
     if facts.sandboxed:
         sockets = [Path(each).parent for each in [facts.env.get("COVEY_BROKER_SOCKET")] if each]
-        command = confined(ctx, task, facts.agent, command, shared=[scratch, *sockets])
+        command = confined(ctx, task, facts.agent, command, shared=[scratch], sockets=sockets)
     prompt = facts.prompt
     in_argv = prompt is not None and prompt_in_argv(facts.agent, prompt, headless=task.headless)
 

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from covey.app.context import Context
 from covey.app.setup.trust import untrusted
 from covey.app.tasks.guests import guests
-from covey.app.tasks.sync import confine_work
 from covey.core.config.agent import Agent
 from covey.core.config.sandbox import AgentSandbox, Sandbox, combined
 from covey.core.errors import UsageError
@@ -52,7 +51,6 @@ def confined(
                 f"{task.name} works in the main checkout, which the sandbox keeps agents out of",
                 f"give it a worktree, or set agents.{task.agent}.sandbox.disabled = true",
             )
-        confine_work(owner)
         owner.sandbox.enclose(each.id, worktree, each.name, policy, command.env)
         mounts += owner.sandbox.mounts(worktree)
     mounts += [Mount(path, "write") for path in shared]
@@ -78,7 +76,6 @@ def enclose_early(ctx: Context, task: Task) -> None:
     agent, path = ctx.config.agents.get(task.agent), Path(str(task.worktree))
     if agent is None or not (policy := _policy(ctx, agent.sandbox)).enabled:
         return
-    confine_work(ctx)
     if ctx.sandbox.encloses(path):
         return
     head, _ = ctx.work.position(path)
@@ -90,7 +87,6 @@ def enclose_early(ctx: Context, task: Task) -> None:
 def collect_commits(ctx: Context, task: Task, *, ended: bool = False) -> None:
     """Bring a sandboxed worker's commits onto the real branch."""
     for owner, each in [(ctx, task), *guests(ctx, task)]:
-        confine_work(owner)
         if each.id in owner.sandbox.enclosed():
             owner.sandbox.exchange([each.id], ended=ended)
 
