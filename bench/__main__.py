@@ -6,14 +6,20 @@ from pathlib import Path
 
 import click
 
-from bench import broker, radar, report, unattended, workers
+from bench import broker, landing, radar, report, unattended, workers
 from bench.lab import RunFailed, scratch_folder
 from bench.scenario import Contest, Scenario, Unavailable, measure
 from tests.rig.offline import go_offline
 
 SCENARIOS = {
     scenario.name: scenario
-    for scenario in (*workers.SCENARIOS, *radar.SCENARIOS, *broker.SCENARIOS, *unattended.SCENARIOS)
+    for scenario in (
+        *workers.SCENARIOS,
+        *radar.SCENARIOS,
+        *broker.SCENARIOS,
+        *unattended.SCENARIOS,
+        *landing.SCENARIOS,
+    )
 }
 
 

@@ -1,13 +1,14 @@
 import pytest
+from click.testing import CliRunner
 
-from covey.entry.cli import SECTIONS
+from covey.entry.cli import SECTIONS, cli
 
 
 def test_every_command_has_help(project):
     listing = project.covey("--help").stdout
     for name in (name for section in SECTIONS.values() for name in section):
         assert f"\n  {name} " in listing
-        assert "Usage: covey" in project.covey(name, "--help").stdout
+        assert CliRunner().invoke(cli, [name, "--help"]).output.startswith("Usage: ")
 
 
 def test_git_covey_works_from_a_subfolder_of_a_worktree(project):

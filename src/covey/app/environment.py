@@ -12,7 +12,7 @@ from covey.core.launch import inherited
 
 
 def environment_in(ctx: Context, checkout: Path) -> dict[str, str]:
-    """The caller's, with Python's imports led to `checkout`.
+    """The caller's, with Python's and Node's imports led to `checkout`.
 
     A project that is installed editable imports from the main checkout wherever it is run, so its
     tests would pass on code that they never saw.
@@ -21,7 +21,21 @@ def environment_in(ctx: Context, checkout: Path) -> dict[str, str]:
     if ctx.place.main is not None and (roots := _import_roots(ctx, ctx.place.main)):
         ahead = [str(checkout / root) for root in roots]
         env["PYTHONPATH"] = os.pathsep.join(filter(None, [*ahead, env.get("PYTHONPATH")]))
-    return env
+    return _with_own_node_modules(ctx, checkout, env)
+
+
+def _with_own_node_modules(ctx: Context, checkout: Path, env: dict[str, str]) -> dict[str, str]:
+    """`npm run` and direnv put the main checkout's on these paths, and its links lead home."""
+    main = ctx.place.main
+
+    def own(entry: str) -> str:
+        if main is None or "node_modules" not in entry or not os.path.isabs(entry):
+            return entry
+        folder = Path(entry).resolve()
+        return str(checkout / folder.relative_to(main)) if folder.is_relative_to(main) else entry
+
+    paths = (name for name in ("PATH", "NODE_PATH") if name in env)
+    return env | {name: os.pathsep.join(map(own, env[name].split(os.pathsep))) for name in paths}
 
 
 @cache

@@ -14,10 +14,11 @@ def test_sizes_are_shown_and_landed_tasks_are_reclaimed(project):
     project.covey("land", "a")
 
     shown = project.covey("gc", "--dry-run").stdout
-    assert "2.0 MB  to the trash" in shown and list(project.tasks()) == ["a", "b"]
+    assert "2.0 MB to the trash" in " ".join(shown.split()) and list(project.tasks()) == ["a", "b"]
     assert "`covey gc --now` frees it" in project.covey("gc").stdout
     assert list(project.tasks()) == ["b"]
 
+    assert "a: big/" in project.covey("gc", "--now", "--dry-run").stderr
     assert project.json("gc", "--now")["freed"] > 2_000_000
     assert not list(project.path.glob(".git/covey/trash/*"))
     assert "no longer holds big/" in project.covey("restore", "a").stderr

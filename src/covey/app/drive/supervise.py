@@ -61,7 +61,7 @@ def check_turn(ctx: Context, task: Task) -> None:
         ctx.store.save(replace(task, rounds=0) if checked.ok else task)
     elif task.rounds >= rounds:
         reason = f"{task.reason} after {count(task.rounds, 'fix round')}"
-        ctx.store.save(moved(task, Trigger.FAIL, reason), "exhausted", rounds=task.rounds)
+        ctx.store.save(moved(task, Trigger.FAIL, reason))
     else:
         with ctx.store.transaction():
             ctx.store.save(replace(task, rounds=task.rounds + 1))

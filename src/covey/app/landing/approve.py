@@ -11,7 +11,6 @@ from covey.app.gates.check import flaw, head_with_work
 from covey.app.tasks.ownership import own, refuse_if_at_work
 from covey.app.tasks.sync import follow_branch
 from covey.app.tasks.worktree import sound_worktree
-from covey.app.workers.sandbox import commit_leftovers
 from covey.core.errors import CoveyError
 from covey.core.landing import Entry
 from covey.core.protected import protected
@@ -103,7 +102,7 @@ def _settle_edits(ctx: Context, task: Task, path: Path, *, commit: bool) -> None
             f"{task.name} has uncommitted changes to {listed(changed)}",
             f"commit them, or take them along with `covey land --commit {task.name}`",
         )
-    commit_leftovers(ctx, task, f"Finish {task.name}")
+    ctx.work.commit_all(path, f"Finish {task.name}")
 
 
 def _approved(ctx: Context, task: Task, head: str, by: str) -> Task:

@@ -96,9 +96,8 @@ def _is_stale(ctx: Context, task: Task, heads: Mapping[str, str]) -> bool:
 def _compare(ctx: Context, task: Task, head: str, base: str) -> Task:
     if ctx.history.contains(base, head):
         # A branch that only caught up with the base is in it too, but has landed nothing.
-        landed = head == task.unlanded or (
-            head != task.start and head in ctx.history.made_on(task.name)
-        )
+        written_here = head != task.start and head in ctx.history.made_on(task.name)
+        landed = head == task.unlanded or written_here
     else:
         task = replace(task, unlanded=head)
         landed = was_squashed(ctx, head, base)

@@ -9,6 +9,7 @@ from covey.app.parallel import each
 from covey.app.tasks.ownership import own, own_name
 from covey.app.tasks.worktree import save_snapshot
 from covey.app.tidy.upkeep import JOB as UPKEEP
+from covey.app.workers.line import environment_file
 from covey.app.workers.sandbox import collect_commits, release_if_unwanted
 from covey.core.errors import CoveyError
 from covey.core.stages import WORKING, Stage, Trigger
@@ -33,6 +34,9 @@ def end_worker(ctx: Context, task: Task) -> Task:
 
 
 def stop_worker(ctx: Context, task: Task) -> Task:
+    if task.dozing:
+        environment_file(ctx, task.id).unlink(missing_ok=True)
+        task = ctx.store.save(replace(task, dozing=False))
     if task.worker is not None:
         task = end_worker(ctx, task)
         save_snapshot(ctx, task)
@@ -53,12 +57,11 @@ def stop(ctx: Context, names: Sequence[str]) -> list[Task | CoveyError]:
 
 
 def is_driving(ctx: Context) -> bool:
-    with ctx.folder.lock("drive").hold(wait=False) as free:
-        return not free
+    return ctx.folder.lock("drive").is_held()
 
 
 def stop_all(ctx: Context) -> list[Task | CoveyError]:
-    """Every `go` and every worker. The next `go` or `start` goes on where they were."""
+    """Every `go`, every worker and the broker. The next `go` or `start` goes on where they were."""
 
     def stop_one(task: Task) -> Task:
         with own_name(ctx, task.name, demand=True) as current:
@@ -67,9 +70,13 @@ def stop_all(ctx: Context) -> list[Task | CoveyError]:
     working = {task.name for task in ctx.store.tasks() if task.worker}
     ctx.store.emit("stop")
     with ctx.folder.lock("drive").hold():
-        tasks = [task for task in ctx.store.tasks() if task.worker or task.name in working]
+        tasks = [
+            task for task in ctx.store.tasks() if task.worker or task.dozing or task.name in working
+        ]
         stopped = each(ctx, stop_one, tasks)
         # Gate runs that a killed command left behind.
         gates = [bench.pending.job for bench in ctx.store.benches.all() if bench.pending]
-        ctx.runner.end([*gates, UPKEEP])
+        loops = [job.name for job in ctx.folder.jobs.glob("go-*") if ctx.runner.running(job.name)]
+        ctx.runner.end([*gates, *loops, UPKEEP])
+        ctx.broker.stop()
     return stopped

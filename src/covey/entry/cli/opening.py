@@ -21,7 +21,14 @@ def for_report() -> Context:
         cwd = Path.cwd()
     except FileNotFoundError:
         raise UsageError("the current folder no longer exists", "go to your project") from None
-    ctx = open_context(cwd, dict(os.environ), note)
+    try:
+        ctx = open_context(cwd, dict(os.environ), note)
+    except OSError:
+        if not os.environ.get("COVEY_TOKEN"):
+            raise
+        raise CoveyError(
+            "a sandboxed worker cannot read Covey's store", "use the covey tools, or `covey msg`"
+        ) from None
     if ctx.broker.crashed() and not ctx.env.get("COVEY_TOKEN"):
         from covey.app.workers.line import revive_broker
 
