@@ -22,10 +22,11 @@ class Trial(NamedTuple):
 
 
 class Trials(Protocol):
-    def look(self, path: Path) -> Look | None:
+    def look(self, path: Path, *, filters: bool) -> Look | None:
         """None while it is between two states: in a rebase, or with conflicts to resolve.
 
         It takes none of the worktree's locks. Different worktrees can be looked at side by side.
+        Without `filters` it runs none of the clean filters, whose scripts may lie in the worktree.
         """
 
     def forget(self, path: Path) -> None: ...

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from tests.rig import sandbox
 from tests.rig.broker import Worker
 from tests.rig.crashes import crash_at
 from tests.rig.project import until
@@ -147,3 +148,18 @@ def test_killed_at_any_step_it_is_done_or_not_and_can_be_undone(project, worker)
             project.covey("restore", "a")
         assert state(worker) == second
     assert step > 6
+
+
+def test_a_sandboxed_worker_finds_its_branch_rewound(project):
+    worker = sandbox.Worker(sandbox.with_sandbox(project))
+    head = worker.commit("new.txt")
+    worker.run("echo loose >loose.txt")
+    rest = '{"hook_event_name": "Stop"}'
+    worker.run(f"echo '{rest}' | $COVEY_HOOK")
+    project.covey("rewind", "feat/a")
+    look = "git status --short; git rev-parse HEAD"
+    assert (
+        worker.run(look) == project.git("rev-parse", "feat/a") == project.git("rev-parse", "main")
+    )
+    project.covey("restore", "feat/a")
+    assert worker.run(look) == f"?? loose.txt\n{head}"

@@ -28,14 +28,16 @@ class Looker:
         self._index, self._draft = folder / "index", folder / "draft"
         self._copied: _Stamp | None = None
         self._racy = True
+        self._settings: dict[str, str] = {}
         self._seen: object = None
         self._commit = ""
         self._commits: dict[tuple[str, ...], str] = {}
 
-    def look(self) -> Look | None:
+    def look(self, *, filters: bool) -> Look | None:
         admin, began = admin_dir(self._path), time.time()
         if any((admin / name).exists() for name in ("rebase-merge", "rebase-apply")):
             return None
+        self._settings = {} if filters else self._without_filters()
         self._follow_index(admin / "index")
         entries = self._run(self._index, *_STATUS).split("\0")[:-1]
         head = next(each.split()[2] for each in entries if each.startswith("# branch.oid "))
@@ -57,6 +59,15 @@ class Looker:
             recent = any(stamp[0] / 1e9 > began - _TICK_SECONDS for stamp in taken.values())
             self._seen = None if recent else seen
         return Look(self._commit, head, tuple(left_out))
+
+    def _without_filters(self) -> dict[str, str]:
+        """As variables, since a filter's name may hold what `-c` cannot say."""
+        query = ("config", "-z", "--name-only", "--get-regexp", r"^filter\.")
+        keys = self._git(*query, at=self._path, ok=(0, 1)).fields
+        settings = {"GIT_CONFIG_COUNT": str(len(keys))}
+        for number, key in enumerate(keys):
+            settings |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": ""}
+        return settings
 
     def _follow_index(self, real: Path) -> None:
         if (stamp := _stamp(real)) != self._copied:
@@ -102,7 +113,7 @@ class Looker:
         self._run(self._draft, "update-index", *options, "-z", "--stdin", stdin=stdin)
 
     def _run(self, index: Path, *args: str, stdin: str = "") -> str:
-        env = {**self._env, "GIT_INDEX_FILE": str(index)}
+        env = {**self._env, **self._settings, "GIT_INDEX_FILE": str(index)}
         return self._git(*SEE_ALL, *args, at=self._path, env=env, stdin=stdin).text
 
 

@@ -35,11 +35,11 @@ class GitTrials:
         (folder / "objects" / "info").mkdir(parents=True)
         (folder / "objects" / "info" / "alternates").write_bytes(real)
 
-    def look(self, path: Path) -> Look | None:
+    def look(self, path: Path, *, filters: bool) -> Look | None:
         if path not in self._lookers:
             folder = Path(tempfile.mkdtemp(dir=self._folder))
             self._lookers[path] = Looker(self._git, path, folder, self._env)
-        return self._lookers[path].look()
+        return self._lookers[path].look(filters=filters)
 
     def forget(self, path: Path) -> None:
         if looker := self._lookers.pop(path, None):

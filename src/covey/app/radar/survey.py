@@ -105,7 +105,7 @@ class Surveyor:
         if task.worktree is not None and ctx.worktrees.is_sound(path):
             self._paths[task.id] = path
             try:
-                if look := self._trials.look(path):
+                if look := self._trials.look(path, filters=not ctx.sandbox.encloses(path)):
                     return look
             except (CoveyError, OSError) as error:  # As when a file goes while it is read.
                 self._trials.forget(path)

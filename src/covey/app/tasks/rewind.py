@@ -93,8 +93,6 @@ def _refuse_if_in_a_turn(ctx: Context, task: Task) -> None:
     if task.worker is None or not is_alive(ctx, task):
         return
     stop = f"end it with `covey stop {task.name}`"
-    if task.worker.sandboxed:
-        raise CoveyError(f"{task.agent} has its own copy of {task.name} in the sandbox", stop)
     presence = ctx.store.presence(task) if ctx.broker.running() else None
     activity = presence.activity if presence else "unknown"
     if activity in ("working", "waiting"):

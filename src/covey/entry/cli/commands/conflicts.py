@@ -75,9 +75,11 @@ def _show_conflict(finding: Finding) -> None:
     for clash in finding.clashes:
         say(f"  {clash.file}:", acts(finding, clash))
         for hunk in clash.hunks:
-            for name, lines, colour in zip(
-                finding.between, hunk.sides, ("cyan", "magenta"), strict=True
+            for name, act, lines, colour in zip(
+                finding.between, clash.acts, hunk.sides, ("cyan", "magenta"), strict=True
             ):
+                if act == "deletes it":
+                    continue
                 say(paint(f"    {name}, near line {hunk.line}", dim=True))
                 for line in (lines or "(nothing)").split("\n"):
                     say("     ", paint(line, colour))
