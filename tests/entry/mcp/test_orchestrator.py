@@ -6,7 +6,7 @@ from tests.rig.broker import Worker
 from tests.rig.mcp import over_http, over_stdio
 from tests.rig.project import alive, until
 
-READING = {"tasks", "diff", "inbox", "wait", "manual", "notes"}
+READING = {"tasks", "conflicts", "diff", "inbox", "wait", "manual", "notes"}
 WRITING = {"note", "read_mail", "start", "stop", "tell", "check"}
 
 
@@ -105,6 +105,13 @@ def test_a_long_diff_comes_in_pages_and_odd_bytes_stay_text(project, agent):
     first, second = agent("diff", task="a"), agent("diff", task="a", offset=40_000)
     assert first.endswith("offset=40000.)") and "line 4999" not in first
     assert "line 4999" in second and "\x1b" not in second
+
+
+def test_conflicts_are_found_without_a_broker(project, agent):
+    project.configure(broker={"enabled": False})
+    for name in "ab":
+        project.write({"a.txt": f"by {name}\n"}, at=project.start(name))
+    assert json.loads(agent("conflicts"))["between"] == ["a", "b"]
 
 
 def test_the_manual_serves_its_pages_and_no_other_file(agent):

@@ -8,7 +8,7 @@ from tests.rig.mcp import over_http, over_stdio
 from tests.rig.project import BIN, until
 
 WRITING = {"status", "intent", "ask", "send", "done", "blocked", "note", "read_mail"}
-READING = {"notes", "tasks"}
+READING = {"notes", "tasks", "conflicts"}
 
 
 def connect(worker, how="auto"):
@@ -52,6 +52,16 @@ def test_a_worker_has_its_own_tools_and_speaks_as_its_task(project, how):
         assert "no task nobody" in agent("send", to="nobody", text="x", fails=True)
         assert "send takes" in agent("send", to="b", text="x", sender=":person", fails=True)
         assert "no message 1" in agent("read_mail", number=1, fails=True)
+
+
+def test_a_worker_sees_its_conflicts_with_the_other_sides_lines(project):
+    a, b = Worker(project, "a"), Worker(project, "b")
+    with connect(a) as agent:
+        assert agent("conflicts") == "No conflicts."
+        for worker in (a, b):
+            project.write({"a.txt": f"one\nby {worker.name}\nthree\n"}, at=worker.worktree)
+            worker.hook("PostToolUse", tool_name="Edit")
+        until(lambda: "by b" in agent("conflicts", task="a"))
 
 
 def test_results_are_bounded_and_nothing_that_was_cut_is_lost(project):

@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from covey.app.mail.send import mark_delivered, unread
 from covey.app.queries.status import status
+from covey.app.radar.query import known_conflicts, sweep
 from covey.core.errors import CoveyError
 from covey.core.mail import Letter, Message, Name, as_context, sender_name
 from covey.entry.broker.client import addressee
@@ -166,6 +167,23 @@ class Tasks(Report, frozen=True, kw_only=True):
         )
 
 
+class Conflicts(Report, frozen=True, kw_only=True):
+    """Show which tasks' work, committed or not, would conflict if merged with each other or with
+    the base branch, with both sides' lines. Lesser notes follow, such as overlapping intents."""
+
+    name = "conflicts"
+    task: Annotated[str, Meta(description="Only what concerns this task.")] = ""
+
+    def run(self, seat: Seat) -> Iterable[str]:
+        ctx = seat.ctx
+        only = self.task and ctx.store.task(self.task).name
+        report = known_conflicts(ctx) if ctx.broker.running() else sweep(ctx).report
+        rows = msgspec.to_builtins([*report.conflicts, *report.notes])
+        found = [{"kind": "conflict"} | row for row in rows if only in ("", *row["between"])]
+        unseen = [f"{name} was not compared: {why}\n" for name, why in report.unseen.items()]
+        return [*unseen, *(lines(found) or ["No conflicts."])]
+
+
 def _in_full(message: Message) -> str:
     letter = message.letter
     text = letter.text + (f"\nFiles: {', '.join(letter.files)}" if letter.files else "")
@@ -179,5 +197,5 @@ INSTRUCTIONS = (
 )
 TOOLS: tuple[type[Tool], ...] = (
     *(Status, Intent, Ask, Send, Done, Blocked, Note),
-    *(Notes, ReadMail, Tasks),
+    *(Notes, ReadMail, Tasks, Conflicts),
 )
