@@ -1,4 +1,4 @@
-"""The one way in which an agent is started: new, recovered, forked, or for a headless phase."""
+"""The one way in which an agent is started: new, recovered, forked, headless or one-shot."""
 
 import os
 import time
@@ -52,20 +52,31 @@ def _facts(ctx: Context, task: Task) -> Launch:
     if heard and heard.conversation and task.conversation.opened:
         task = replace(task, conversation=replace(task.conversation, id=heard.conversation))
     task, opening = _opening(task, agent, env)
-    launch = new_id()
+    return replace(
+        bare_facts(ctx, new_id(), task, agent, env | line_variables(ctx, task)),
+        opening=opening,
+        prompt=_prompt(ctx, task, opening),
+        instructions=instructions_for(ctx, task, agent),
+    )
+
+
+def bare_facts(
+    ctx: Context, launch: str, task: Task, agent: Agent, env: Mapping[str, str]
+) -> Launch:
+    """Of a new conversation that is told nothing."""
     return Launch(
         id=launch,
         task=task,
         agent=agent,
-        env=env | line_variables(ctx, task) | {"COVEY_TOKEN": os.urandom(32).hex()},
+        env={**env, "COVEY_TOKEN": os.urandom(32).hex()},
         worktree=str(task.worktree),
         main=str(ctx.place.home),
         git_dir=str(ctx.place.common_dir),
         scratch=str(ctx.folder.scratch / task.id),
         username=username(ctx),
-        opening=opening,
-        prompt=_prompt(ctx, task, opening),
-        instructions=instructions_for(ctx, task, agent),
+        opening="new",
+        prompt=None,
+        instructions=None,
         folders=tuple(str(each.worktree) for each in task.includes),
         permissions=ctx.config.permissions,
         gate_commands=tuple(command for _, command in ctx.config.gate_commands),
@@ -103,10 +114,9 @@ def _with_mail(ctx: Context, facts: Launch) -> tuple[Launch, list[int]]:
     return replace(facts, prompt=f"{facts.prompt}\n\n{text}") if seqs else facts, seqs
 
 
-def _start(ctx: Context, facts: Launch) -> Task:
-    facts, carried = _with_mail(ctx, facts)
+def assembled(facts: Launch) -> tuple[Launch, Command, Mapping[str, str]]:
+    """With what its dialect adds: its command, and the files that it wants where it starts."""
     facts, extras = injected(facts, dialect_of(facts.agent).extras(facts))
-    task = put_files(ctx, facts.task, extras.files)
     scratch = Path(facts.scratch)
     scratch.mkdir(0o700, parents=True, exist_ok=True)
     for name, text in extras.scratch_files.items():
@@ -115,6 +125,13 @@ def _start(ctx: Context, facts: Launch) -> Task:
     command = Command(
         id=facts.id, argv=argv(facts, extras), cwd=facts.worktree, env=facts.env | extras.env
     )
+    return facts, command, extras.files
+
+
+def _start(ctx: Context, facts: Launch) -> Task:
+    facts, carried = _with_mail(ctx, facts)
+    facts, command, files = assembled(facts)
+    task, scratch = put_files(ctx, facts.task, files), Path(facts.scratch)
     if facts.sandboxed:
         sockets = [Path(each).parent for each in [facts.env.get("COVEY_BROKER_SOCKET")] if each]
         command = confined(ctx, task, facts.agent, command, shared=[scratch], sockets=sockets)
@@ -134,7 +151,7 @@ def _start(ctx: Context, facts: Launch) -> Task:
         mark_delivered(ctx, task.name, carried)
         ctx.store.runs.put(f"{task.id}/{command.id}", _run(task, command.id))
     if task.headless:
-        _start_job(ctx, command, stdin="" if in_argv else prompt or "")
+        ctx.runner.start(headless_job(facts, command, ctx.config.go.timeout))
     else:
         keep_environment(ctx, task, command.id)
         server = ctx.terminal.open(ctx.runner.wrap(command), task.name, ctx.config)
@@ -157,19 +174,19 @@ def _run(task: Task, launch: str) -> Run:
         started=time.time(),
         agent=task.agent,
         phase=task.phase,
+        model=task.options.get("model"),
         pane=not task.headless,
     )
 
 
-def _start_job(ctx: Context, command: Command, stdin: str) -> None:
-    ctx.runner.start(
-        Job(
-            id=command.id,
-            argv=command.argv,
-            cwd=command.cwd,
-            env=command.env,
-            timeout=float(ctx.config.go.timeout),
-            stdin=stdin,
-            split_errors=True,
-        )
+def headless_job(facts: Launch, command: Command, timeout: float) -> Job:
+    prompt = facts.prompt or ""
+    return Job(
+        id=command.id,
+        argv=command.argv,
+        cwd=command.cwd,
+        env=command.env,
+        timeout=float(timeout),
+        stdin="" if prompt_in_argv(facts.agent, prompt, headless=True) else prompt,
+        split_errors=True,
     )

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from covey.core.config.values import Table
+from covey.core.config.values import Table, Text
 
 Judge = Literal["review", "audit", "spec", "docs"]
 
@@ -17,5 +17,21 @@ class Governance(Table, frozen=True):
     docs: str | None = None
 
 
+class SupplyChain(Table, frozen=True):
+    registry_hosts: tuple[Text, ...] = ()
+    build_command: Text | None = None
+    artifacts: tuple[Text, ...] = ()
+
+    def __post_init__(self) -> None:
+        if bool(self.build_command) != bool(self.artifacts):
+            raise ValueError("build_command and artifacts need each other")
+        for path in self.artifacts:
+            if {"", ".", ".."} & set(path.split("/")):
+                raise ValueError(f'artifacts are files such as "dist/app.js", not {path!r}')
+        for host in self.registry_hosts:
+            if "/" in host:
+                raise ValueError(f"registry_hosts takes host names, not {host!r}")
+
+
 class Audit(Table, frozen=True):
-    pass
+    supply_chain: SupplyChain = SupplyChain()

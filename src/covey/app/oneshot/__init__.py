@@ -1,0 +1,1 @@
+"""Agent runs that only read, and end with one reply: the judges and the orchestrator."""

@@ -1,0 +1,1 @@
+"""Reading what judges say, and the facts that they are given."""
