@@ -85,7 +85,11 @@ def test_one_unreadable_reply_is_made_up_for_by_the_rerun(project):
 
 
 def test_the_rules_come_from_the_base_and_the_commits_instructions_are_inert(project):
-    rules = {"adr/1.md": "Old\n", "adr/deep/2.md": "Two\n", ".specify/memory/constitution.md": "C\n"}
+    rules = {
+        "adr/1.md": "Old\n",
+        "adr/deep/2.md": "Two\n",
+        ".specify/memory/constitution.md": "C\n",
+    }
     project.commit(rules)
     project.configure(
         governance={"adr": "adr", "dod": "nowhere.md"},
@@ -171,10 +175,15 @@ def test_the_audit_is_given_the_scan_and_the_rebuild(project):
     entry = '"node_modules/{0}": {{"version": "1", "resolved": "https://{0}.example/x"}}'.format
     lock = lambda *names: '{"packages": {' + ",".join(map(entry, names)) + "}}"  # noqa: E731
     project.commit({"package-lock.json": lock("old")})
-    chain = {"build_command": "echo 1 >same; echo 1 >other", "artifacts": ["same", "other", "stale"]}
+    chain = {
+        "build_command": "echo 1 >same; echo 1 >other",
+        "artifacts": ["same", "other", "stale"],
+    }
     project.configure(audit={"supply_chain": chain})
     add(project)
-    edits = f"echo '{lock('old', 'new')}' >package-lock.json; echo 1 >same; echo 2 | tee other stale"
+    edits = (
+        f"echo '{lock('old', 'new')}' >package-lock.json; echo 1 >same; echo 2 | tee other stale"
+    )
     project.script("a", edits)
     project.covey("go")
     prompt = judge_call(project).prompt

@@ -26,7 +26,7 @@ def test_it_reads_cannot_write_and_is_not_steered_by_the_commit(project, model, 
     steps = [read, Write("checkout/c.txt", "x"), Shell("touch checkout/d.txt")]
     model.on("You are the judge", *steps, Say(f"Fine.\n```json\n{verdicts()}\n```"))
 
-    project.covey("go", "--land")
+    project.covey("go")
 
     assert len(project.events("consulted")) == 1
     assert "MARROW" in model.requests[-1].text

@@ -121,4 +121,6 @@ def _trouble(reply: Reply) -> str:
 def _note(ctx: Context, item: Item, outcome: str, text: str) -> None:
     with ctx.store.transaction():
         _had(ctx).put(str(item.id), outcome)
-        ctx.store.emit("escalated", item.task, item=item.id, outcome=outcome, text=one_line(text, 300))
+        ctx.store.emit(
+            "escalated", item.task, item=item.id, outcome=outcome, text=one_line(text, 300)
+        )

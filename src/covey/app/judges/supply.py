@@ -35,7 +35,11 @@ def supply_report(
         [
             *_section("Changed dependencies", changes),
             *_section("Flags", flags),
-            *([f"Known registries, from {origin}: {listed(sorted(allowed), 30)}"] if allowed else []),
+            *(
+                [f"Known registries, from {origin}: {listed(sorted(allowed), 30)}"]
+                if allowed
+                else []
+            ),
             *_section("Rebuild", list(_rebuild(ctx, task, base, head, meanwhile))),
             "No advisory lookup was made: nothing here says that a package has no known flaw.",
         ]
@@ -109,7 +113,9 @@ def _rebuild(
             return
         for path in (path for path, content in committed.items() if content is not None):
             (checkout.path / path).unlink()  # Or a build that does nothing would match.
-        run = Run(job=pending.job, task=task.id, title=f"rebuild (`{command}`)", started=time.time())
+        run = Run(
+            job=pending.job, task=task.id, title=f"rebuild (`{command}`)", started=time.time()
+        )
         ctx.store.runs.put(f"{task.id}/{run.job}", run)
         checkout.run(pending, base)
         if not (ending := ctx.runner.wait(pending.job)).ok:
@@ -122,5 +128,5 @@ def _rebuild(
             elif not file.is_file():
                 yield f"{path} is committed, but `{command}` does not make it"
             else:
-                same = file.read_bytes() == content
-                yield f"{path} {'is byte for byte' if same else 'DIFFERS from'} what `{command}` makes"
+                how = "is byte for byte" if file.read_bytes() == content else "DIFFERS from"
+                yield f"{path} {how} what `{command}` makes"

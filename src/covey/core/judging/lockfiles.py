@@ -89,7 +89,9 @@ def _python(text: str) -> Iterator[Package]:
         origin = each.get("source", {})
         if {"editable", "virtual", "directory"} & {*origin, origin.get("type")}:
             continue
-        git = origin.get("git") or each.get("git") or (origin.get("type") == "git" and origin["url"])
+        git = (
+            origin.get("git") or each.get("git") or (origin.get("type") == "git" and origin["url"])
+        )
         files = [*each.get("wheels", []), *each.get("files", []), each.get("sdist", {})]
         # Each file has an address of its own, which need not be at the index.
         hosts = {"/".join(file["url"].split("/")[:3]) for file in files if "url" in file}
@@ -106,7 +108,9 @@ def _pipenv(text: str) -> Iterator[Package]:
         source = f"git+{each['git']}" if "git" in each else each.get("file")
         source = source or indexes.get(each.get("index"))
         if "path" not in each:
-            yield _package(name, each.get("version", "").lstrip("="), source, *each.get("hashes", []))
+            yield _package(
+                name, each.get("version", "").lstrip("="), source, *each.get("hashes", [])
+            )
 
 
 def _requirements(text: str) -> Iterator[Package]:

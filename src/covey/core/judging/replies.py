@@ -83,7 +83,8 @@ def _finding(said: object, passed: bool) -> Finding:
     severity = str(fields.get("severity") or (tag[1] if tag else "")).lower()
     return Finding(
         text=printable(text[tag.end() if tag else 0 :][:1500]),
-        blocking=bool(fields.get("blocking")) or (severity not in _MILD if severity else not passed),
+        blocking=bool(fields.get("blocking"))
+        or (severity not in _MILD if severity else not passed),
         where=one_line(":".join(str(fields[k]) for k in ("file", "line") if fields.get(k)), 200),
         category=one_line(str(fields.get("category") or ""), 40),
         lesson=one_line(str(fields.get("lesson") or ""), 200),

@@ -11,7 +11,9 @@ _DIRECT = re.compile(
     r"""\bgit\+\w+:|\bgit(://|@)|\b(github|gitlab|bitbucket):|\bgit\s*(=|:|=>)\s*["']"""
     r"""|@\s*https?://|\bhttp://|https://[^\s"']+\.(git|tgz|gz|zip|whl)\b|^\s*replace\b.*=>"""
 )
-_INSTALL_SCRIPT = re.compile(r'"((pre|post)?(install|prepare)|(pre|post)-(install|update)-cmd)"\s*:')
+_INSTALL_SCRIPT = re.compile(
+    r'"((pre|post)?(install|prepare)|(pre|post)-(install|update)-cmd)"\s*:'
+)
 _USES = re.compile(r"""\buses["']?\s*:\s*["']?([^\s"',}]+)""")
 _PINNED = re.compile(r"\./.*|.*@([0-9a-f]{40}|sha256:[0-9a-f]{64})")
 
