@@ -21,6 +21,7 @@ lint: .venv/.dev
 format: .venv/.dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+	$(BIN)/covey config schema --markdown > docs/settings.md
 
 bench: .venv/.dev
 	$(BIN)/python -m bench $(ARGS)

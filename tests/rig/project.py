@@ -298,6 +298,10 @@ class Terminal:
     def screen(self):
         return self._tmux("capture-pane", "-p", "-J", "-t", self._pane)
 
+    @property
+    def with_colours(self):
+        return self._tmux("capture-pane", "-p", "-e", "-t", self._pane)
+
     def shows(self, text):
         try:
             return until(lambda: text in (screen := self.screen) and screen)

@@ -17,7 +17,7 @@ def environment_in(ctx: Context, checkout: Path) -> dict[str, str]:
     A project that is installed editable imports from the main checkout wherever it is run, so its
     tests would pass on code that they never saw.
     """
-    env = inherited(ctx.env, MARKERS)
+    env = inherited(ctx.env, MARKERS) | {"COVEY_MAIN": str(ctx.place.home)}
     if ctx.place.main is not None and (roots := _import_roots(ctx, ctx.place.main)):
         ahead = [str(checkout / root) for root in roots]
         env["PYTHONPATH"] = os.pathsep.join(filter(None, [*ahead, env.get("PYTHONPATH")]))

@@ -18,6 +18,10 @@ class UsageError(CoveyError):
     exit_code = 2
 
 
+class NoRepository(UsageError):
+    pass
+
+
 class Interrupted(CoveyError):
     """The holder of a task was asked to let go of it."""
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from covey.adapters.git.command import Git
-from covey.core.errors import UsageError
+from covey.core.errors import NoRepository, UsageError
 from covey.ports.repository import Place
 
 
@@ -15,7 +15,7 @@ def discover(cwd: Path, env: Mapping[str, str]) -> tuple[Git, Place]:
     answer = git("rev-parse", *paths, ok=(0, 128))
     if len(answer.lines) < 2:
         if "not a git repository" in answer.errors:
-            raise UsageError(
+            raise NoRepository(
                 f"{cwd} is not in a git repository",
                 "go to your project, or try `covey demo`, which needs none",
             )

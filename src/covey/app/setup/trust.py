@@ -1,7 +1,10 @@
 """A repository runs nothing until the user has trusted that exact content."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from covey.app.context import Context
-from covey.core.config.trust import Change, changes, guarded
+from covey.core.config.trust import Change, changes, exact, guarded
 from covey.core.errors import UsageError
 from covey.core.text import listed
 
@@ -24,9 +27,26 @@ def trust(ctx: Context) -> None:
     with ctx.store.transaction():
         keys = [change.key for change in untrusted(ctx)]
         ctx.store.trust.put("config", guarded(ctx.settings.repository))
+        trust_the_folder(ctx)
         ctx.store.emit("trusted", settings=keys)
 
 
 def is_trusted(ctx: Context) -> bool:
     """Whether the user has said so. A repository with no guarded setting was never asked about."""
-    return ctx.store.trust.get("config") is not None and not untrusted(ctx)
+    return ctx.store.facts.get("trusted") is not None and not untrusted(ctx)
+
+
+def trust_the_folder(ctx: Context) -> None:
+    ctx.store.facts.put("trusted", "yes")
+
+
+def trust_only(ctx: Context, typed: Mapping[str, Any]) -> None:
+    """These settings, as the person gave them. The rest of the file stays as trusted as it was."""
+    now = guarded(ctx.settings.repository)
+    with ctx.store.transaction():
+        trusted = ctx.store.trust.get("config") or {}
+        for key, value in typed.items():
+            trusted.pop(key, None)
+            if now.get(key) == exact(value):
+                trusted[key] = now[key]
+        ctx.store.trust.put("config", trusted)

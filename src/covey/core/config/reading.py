@@ -114,7 +114,7 @@ def _blame(layers: Sequence[Layer], message: str) -> UsageError:
     cause = cause.replace("Object missing required field", "it needs").replace(" | null", "")
     return UsageError(
         f"{layers[size - 1].origin}: {key}: {cause[0].lower()}{cause[1:]}",
-        "correct it; docs/configuration.md lists every setting",
+        "correct it; `covey config schema --markdown` lists every setting",
     )
 
 
@@ -137,7 +137,7 @@ def _walk(
             if key not in fields:
                 raise UsageError(
                     f"{origin}: unknown setting {Setting((*path, key), None, plain).key}",
-                    f"{nearest(key, fields)}docs/configuration.md lists every setting",
+                    f"{nearest(key, fields)}`covey config schema --markdown` lists every setting",
                 )
             yield from _walk(origin, (*path, key), inner, fields[key], plain=plain)
     elif isinstance(kind, inspect.DictType) and isinstance(value, dict):

@@ -15,11 +15,11 @@ class Change(NamedTuple):
 
 def guarded(layer: Layer) -> dict[str, str]:
     """The settings that run programs or widen access, each with its exact content."""
-    return {
-        setting.key: json.dumps(setting.value, ensure_ascii=False, sort_keys=True, default=str)
-        for setting in settings(layer)
-        if not setting.plain
-    }
+    return {setting.key: exact(setting.value) for setting in settings(layer) if not setting.plain}
+
+
+def exact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)
 
 
 def changes(trusted: Mapping[str, str], now: Mapping[str, str]) -> list[Change]:

@@ -13,7 +13,13 @@ from covey.core.errors import CoveyError, Interrupted, UsageError
 from covey.entry.cli.output import show_error
 
 SECTIONS = {
-    "Set up": {"demo": "demo", "trust": "trust", "agent": "agent"},
+    "Set up": {
+        "demo": "demo",
+        "init": "init",
+        "trust": "trust",
+        "config": "config",
+        "agent": "agent",
+    },
     "Interactive": {
         "start": "start",
         "fork": "fork",
@@ -32,6 +38,7 @@ SECTIONS = {
     "Land": {"diff": "watch", "check": "land", "approve": "land", "reject": "land", "land": "land"},
     "Tidy": dict.fromkeys(("remove", "purge", "restore", "warm", "gc"), "tidy")
     | {"rewind": "rewind"},
+    "In your shell": {"path": "shell", "completion": "shell"},
     "For agents": {"mcp": "mcp", "msg": "msg"},
 }
 """Each command, with the module that defines it."""
@@ -54,6 +61,10 @@ class _Covey(click.Group):
             return None
         module = import_module(f"covey.entry.cli.commands.{_MODULES[name]}")
         command: click.Command = getattr(module, name)
+        if ctx.resilient_parsing:
+            from covey.entry.cli.completing import add_completions
+
+            add_completions(command)
         return command
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
@@ -69,7 +80,7 @@ class _Covey(click.Group):
             commands = filter(None, (self.get_command(ctx, name) for name in section))
             with formatter.section(title):
                 formatter.write_dl(
-                    [(f"{each.name:9}", each.get_short_help_str(66)) for each in commands]
+                    [(f"{each.name:10}", each.get_short_help_str(66)) for each in commands]
                 )
 
     def invoke(self, ctx: click.Context) -> Any:

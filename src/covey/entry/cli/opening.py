@@ -40,6 +40,10 @@ def for_person(*, trusted: bool = False) -> Context:
     """With `trusted`, the command runs the repository's settings, so a terminal is asked first."""
     refuse_workers()
     ctx = for_report()
+    if trusted and _is_first_run(ctx):
+        from covey.entry.cli.first_run import offer_once
+
+        ctx = offer_once(ctx)
     if trusted:
         from covey.app.setup.trust import require_trust, untrusted
 
@@ -57,6 +61,13 @@ def for_change(*, trusted: bool = True) -> Context:
     return ctx
 
 
+def _is_first_run(ctx: Context) -> bool:
+    if not on_terminal() or click.get_current_context().info_name not in ("start", "go"):
+        return False
+    unconfigured = ctx.place.main is not None and not os.path.exists(ctx.settings.repository.origin)
+    return unconfigured and not ctx.store.facts.get("offered init")
+
+
 def refuse_workers() -> None:
     if os.environ.get("COVEY_TOKEN"):
         raise CoveyError(
@@ -70,12 +81,11 @@ def ask_for_trust(ctx: Context, *, yes: bool) -> bool:
 
     if untrusted(ctx):
         say(f"{ctx.settings.repository.origin} can run programs or widen access:")
-    else:
-        say(f"Agents will be told that you trust {ctx.place.home}, and load its own settings.")
     for change in untrusted(ctx):
         for sign, colour, value in (("-", "red", change.trusted), ("+", "green", change.now)):
             if value is not None:
                 say(paint(escaped(f"  {sign} {change.key} = {value}"), colour))
+    say(f"Agents will be told that you trust {ctx.place.home}, and load its own settings.")
     if yes or (on_terminal() and click.confirm("Trust these settings?")):
         trust(ctx)
         return True
