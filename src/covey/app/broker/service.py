@@ -21,6 +21,7 @@ from covey.core.task import Task
 _LOOK_SECONDS = 0.35
 _ROUND_SECONDS = 5
 _LINGER_SECONDS = 3
+_ANNOUNCING_SECONDS = 0.002
 _PACE_SECONDS = 0.02
 """Under a flood of changes it takes them in batches."""
 
@@ -45,13 +46,13 @@ class Service:
         """Until nothing runs any more. Returns False if a newer broker should take over."""
         ctx = self.ctx
         self._errand("radar", self._radar.run)
+        threading.Thread(target=self._announce, args=[on_change], daemon=True).start()
         tasks: list[Task] = []
         next_look = next_round = 0.0
         changed = pending = True
         with ctx.store.bell.listen() as listener:
             while not ctx.stopping.is_set():
                 if changed:
-                    on_change()
                     tasks = ctx.store.tasks()
                 if time.monotonic() >= next_look:
                     with self._surviving():
@@ -93,6 +94,14 @@ class Service:
             if str(error) != self._last_trouble:
                 self._last_trouble = str(error)
                 self.ctx.notify(str(error))
+
+    def _announce(self, on_change: Callable[[], None]) -> None:
+        """On a thread of its own, so that no waiting request waits for a look at the panes."""
+        with self.ctx.store.bell.listen() as listener:
+            while True:
+                on_change()
+                time.sleep(_ANNOUNCING_SECONDS)
+                listener.wait()
 
     def _make_round(self, tasks: list[Task]) -> None:
         for task in tasks:
