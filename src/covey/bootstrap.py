@@ -50,7 +50,7 @@ def open_context(cwd: Path, env: Mapping[str, str], notify: Callable[[str], None
         guard=GitGuard(),
         terminal=tmux,
         lookout=TmuxLookout(tmux, Client(inherited(env))),
-        broker=LocalBroker(folder, place, runner, env),
+        broker=LocalBroker(folder, place, runner, env, notify),
         runner=runner,
         with_environment=lambda env: open_context(git.cwd, env, notify),
         notify=notify,

@@ -51,7 +51,9 @@ class Worker:
 
     def waiting_hook(self, mode, event="Stop", **fields):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        process = subprocess.Popen([BIN / "covey-hook", mode], env=self.env, text=True, **pipes)
+        process = subprocess.Popen(
+            [BIN / "covey-hook", mode], env=self.env, text=True, start_new_session=True, **pipes
+        )
         process.stdin.write(json.dumps({"hook_event_name": event, **fields}))
         process.stdin.close()
         return process

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -36,8 +36,14 @@ _EXPOSED = (
 
 class LocalBroker:
     def __init__(
-        self, folder: StateFolder, place: Place, runner: Runner, env: Mapping[str, str]
+        self,
+        folder: StateFolder,
+        place: Place,
+        runner: Runner,
+        env: Mapping[str, str],
+        notify: Callable[[str], None],
     ) -> None:
+        self._notify = notify
         self._place, self._runner, self._env = place, runner, env
         self._id, self._files = folder.id, folder.path / "broker"
         self._starting = folder.lock("broker")
@@ -131,7 +137,7 @@ class LocalBroker:
                 problem = str(error.strerror).partition(" (while")[0]
                 continue
             if not ip_address(bound.getsockname()[0]).is_loopback:
-                print(f"note: {_EXPOSED.format(settings.bind)}", file=sys.stderr)
+                self._notify(_EXPOSED.format(settings.bind))
             host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.bind, settings.bind)
             url.write_text(f"http://{f'[{host}]' if six else host}:{bound.getsockname()[1]}")
             return bound

@@ -29,9 +29,8 @@ def end_marked(marks: Collection[str]) -> None:
 
 def _marked(marks: Collection[str]) -> set[psutil.Process]:
     """Marked processes, and those that shed their environment but not their parent or session."""
-    found: set[psutil.Process] = set()
+    found: dict[psutil.Process, int] = {}
     others: list[tuple[psutil.Process, int]] = []
-    sessions: set[int] = set()
     own_session = os.getsid(0)
     for pid in psutil.pids():
         with suppress(*_GONE):
@@ -40,27 +39,26 @@ def _marked(marks: Collection[str]) -> set[psutil.Process]:
                 continue
             process = psutil.Process(pid)
             if _mark(process) in marks:
-                found.add(process)
-                sessions.add(session)
+                found[process] = session
             else:
                 others.append((process, session))
-    if not found:
-        return found
     parents = {}
-    for process, _ in others:
+    for process, _ in others if found else ():
         with suppress(*_GONE):
             parents[process] = process.ppid()
+    strangers = {process.pid for process, _ in others}
     while True:
         pids = {process.pid for process in found}
+        # Not a session that somebody else leads, as when a person runs a worker's command by hand.
+        sessions = set(found.values()) - (strangers - pids)
         more = {
             process: session
             for process, session in others
             if process not in found and (session in sessions or parents.get(process) in pids)
         }
         if not more:
-            return found
-        found.update(more)
-        sessions.update(more.values())
+            return set(found)
+        found |= more
 
 
 def _mark(process: psutil.Process) -> str | None:

@@ -109,7 +109,7 @@ class Worktrees(Protocol):
     def is_sound(self, path: Path) -> bool:
         """Whether the folder is there and is a checkout of this repository."""
 
-    def create(self, path: Path, branch: str, *, start: str | None) -> None:
+    def create(self, path: Path, branch: str, *, start: str | None, hook: bool = True) -> None:
         """Check `branch` out as `git worktree add` would. With `start`, make the branch there."""
 
     def reset(self, path: Path, commit: str, keep: Collection[str]) -> None:
@@ -132,8 +132,8 @@ class Worktrees(Protocol):
     def relink(self, path: Path) -> None:
         """Mend a checkout's links to the repository, after either has moved."""
 
-    def exclude(self, patterns: Sequence[str]) -> None:
-        """Keep these too out of `git status` in every checkout."""
+    def exclude(self, patterns: Sequence[str], drop: Collection[str] = ()) -> None:
+        """Keep these too out of `git status` in every checkout, and `drop` no longer."""
 
 
 class Work(Protocol):

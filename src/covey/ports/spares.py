@@ -18,6 +18,14 @@ class Spares(Protocol):
         """Do now the work that git would otherwise do at the first look into each."""
 
     def claim(
-        self, spare: Path, made_at: str, path: Path, branch: str, head: str, *, new: bool
+        self,
+        spare: Path,
+        made_at: str,
+        path: Path,
+        branch: str,
+        head: str,
+        *,
+        new: bool,
+        hook: bool,
     ) -> None:
         """Leave at `path` what `Worktrees.create` would have. With `new`, make the branch."""

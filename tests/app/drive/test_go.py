@@ -45,7 +45,9 @@ def test_a_task_fails_when_its_fix_rounds_are_spent_and_can_be_retried(project):
     project.script("a", "touch BAD good")
     project.add("a")
     assert "after 2 fix rounds" in project.covey("go", "--land", code=1).stdout
-    assert len(project.calls("a")) == 3
+    assert len(project.calls("a")) == 3 and project.json("inbox")["items"][0]["kind"] == "failure"
+    project.configure(supervisor={"correction": {"on_exhausted": "abandon"}})
+    assert project.json("inbox")["items"] == []
     assert (project.home / "runs").read_text() == "run\nrun\n"  # Its head and the base, once each.
     project.script("a", "rm BAD", phase="fix")
     project.covey("task", "retry", "a")

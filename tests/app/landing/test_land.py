@@ -145,7 +145,7 @@ def test_a_branch_that_reached_the_base_some_other_way_is_landed_until_it_has_mo
     project.commit({"c.txt": "c"})
     project.git(*how)
     project.git("commit", "-qm", "Squash", code=None)
-    project.git("merge", "-q", "main", at=idle)
+    project.git("merge" if len(how) > 2 else "rebase", "-q", "main", at=idle)
     assert project.stages() == {"a": "landed", "idle": "building"}
     project.commit({"more.txt": "more"}, at=worktree)
     assert project.stages()["a"] == "building"

@@ -1,4 +1,5 @@
 import json
+import tomllib
 
 import pytest
 
@@ -105,6 +106,29 @@ def test_a_gate_is_split_only_where_the_shell_would_split_it():
     assert rules == ["Bash(cd web)", "Bash(sh -c 'a; rm x' 2>&1)", 'Bash(tee "a|b")']
 
 
+def test_codex_gets_its_entry_and_then_its_file_back(trusted):
+    trusted.program("codex", "")
+    before = '# Mine\nmodel = "m"\n\n[projects."/other"]\ntrust_level = "trusted"\n\n[tui]\na = 1\n'
+    trusted.write({".codex/config.toml": before}, at=trusted.home)
+    file = trusted.home / ".codex/config.toml"
+    setup(trusted, "--yes", agent="codex")
+    projects = tomllib.loads(file.read_text())["projects"]
+    assert projects[str(trusted.path)] == {"trust_level": "trusted"}
+    setup(trusted, "--undo", "--yes", agent="codex")
+    assert file.read_text() == before
+
+
+def test_a_folder_that_the_user_told_gemini_not_to_trust_stays_so(trusted):
+    trusted.program("gemini", "")
+    file = trusted.home / ".gemini/trustedFolders.json"
+    setup(trusted, "--yes", agent="gemini")
+    assert read(file) == {str(trusted.path): "TRUST_FOLDER"}
+    file.write_text(json.dumps({str(trusted.path): "DO_NOT_TRUST"}))
+    assert "you have it as" in setup(trusted, "--yes", agent="gemini")
+    setup(trusted, "--undo", "--yes", agent="gemini")
+    assert read(file) == {str(trusted.path): "DO_NOT_TRUST"}
+
+
 def test_claude_code_asks_nothing_after_setup_and_asks_again_after_undo(project, model):
     project.env |= wire_up("claude", project.home, model, project.path)
     project.env["PATH"] = f"{BIN}:{project.env['PATH']}"
@@ -124,3 +148,20 @@ def test_claude_code_asks_nothing_after_setup_and_asks_again_after_undo(project,
     project.covey("stop")
     setup(project, "--undo", "--yes")
     Terminal(project, "claude").shows("Trust this")
+
+
+@pytest.mark.parametrize(
+    ("name", "question", "ready"),
+    [
+        ("codex", "Trust this folder?", "OpenAI Codex"),
+        ("gemini", "Do you trust", "Type your message"),
+    ],
+)
+def test_others_ask_for_trust_only_after_undo(project, model, name, question, ready):
+    project.env |= wire_up(name, project.home, model, project.root / "another")
+    project.env.pop("GEMINI_CLI_TRUST_WORKSPACE", None)
+    project.covey("trust", "--yes")
+    setup(project, "--yes", agent=name)
+    assert question not in Terminal(project, name).shows(ready)
+    setup(project, "--undo", "--yes", agent=name)
+    Terminal(project, name).shows(question)

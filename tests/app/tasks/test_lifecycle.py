@@ -214,9 +214,10 @@ class Lives(RuleBasedStateMachine):
 
     def check_ports(self):
         before, self.ports, workers = self.ports, {}, self.workers()
-        # A restored task is given its ports at its next launch, and names its old ones until then.
-        for task in [task for task in self.worktrees() if task.provisioned]:
+        for task in self.worktrees():
             file = Path(task.worktree, ".env.local")
+            if not (task.provisioned or file.exists()):  # It gets its ports at its next launch.
+                continue
             text = file.read_text() if file.exists() else ""
             ports = dict(re.findall(r"(?m)^(\w*PORT)=(\d+)$", text))
             assert ports == before.get(task.id, ports), "its ports moved"

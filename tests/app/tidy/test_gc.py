@@ -71,3 +71,14 @@ def test_pause_detaches_and_starts_nothing_new_until_it_ends(project):
     assert project.stages()["second"] == "queued" and alive(project.call("mine").pid)
     project.covey("start")
     assert go.wait(60) == 0
+
+
+def test_an_edited_env_copy_is_named_and_what_setup_made_is_not_hidden_for_good(project):
+    project.commit({".gitignore": ".env\n"})
+    project.write({".env": "A=1\n"})
+    project.configure(worktree={"setup": "touch made.lock", "env": {"copy": [".env"]}})
+    project.write({".env": "A=2\n"}, at=project.start("a"))
+    assert "only the trash holds .env, for" in project.covey("remove", "a").stdout
+    project.covey("gc", "--now")
+    project.write({"made.lock": ""})
+    assert project.git("status", "--porcelain") == "?? made.lock"

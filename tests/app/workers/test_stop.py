@@ -52,3 +52,15 @@ def test_bare_stop_ends_every_worker_and_go_and_deletes_their_environments(proje
     until(lambda: not project.processes(), "every process to end")
     assert list((project.state / "launches").iterdir()) == []
     assert project.stages() == {"a": "building", "b": "building"}
+
+
+def test_a_shell_in_which_a_person_ran_something_as_the_worker_is_not_ended(project):
+    project.start("a")
+    mark = f"COVEY_LAUNCH={project.call('a').env['COVEY_LAUNCH']}"
+    script = f"{mark} sh -c 'touch $HOME/up; exec sleep 600'; touch $HOME/still-here; sleep 600"
+    shell = subprocess.Popen(["sh", "-c", script], env=project.env, start_new_session=True)
+    until((project.home / "up").exists)
+    project.covey("stop", "a")
+    until((project.home / "still-here").exists)
+    shell.kill()
+    shell.wait()

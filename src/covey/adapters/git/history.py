@@ -63,7 +63,12 @@ class GitHistory:
     def made_on(self, branch: str) -> set[str]:
         args = ("log", "-g", "--no-show-signature", "--format=%H %gs", f"refs/heads/{branch}", "--")
         entries = (line.partition(" ") for line in self._git(*args, ok=(0, 128)).lines)
-        return {commit for commit, _, action in entries if action.startswith(_WRITING)}
+        # A rebase that ends on what it was onto has only caught up.
+        return {
+            c
+            for c, _, action in entries
+            if action.startswith(_WRITING) and not action.endswith(f"onto {c}")
+        }
 
     def changed_paths(self, base: str, head: str) -> list[str]:
         return self._git(

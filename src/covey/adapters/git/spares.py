@@ -42,7 +42,15 @@ class GitSpares:
             self._git("update-index", "-q", "--force-write-index", "--refresh", at=path, ok=(0, 1))
 
     def claim(
-        self, spare: Path, made_at: str, path: Path, branch: str, head: str, *, new: bool
+        self,
+        spare: Path,
+        made_at: str,
+        path: Path,
+        branch: str,
+        head: str,
+        *,
+        new: bool,
+        hook: bool,
     ) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._worktrees.move(spare, path, rename_admin=True)
@@ -60,7 +68,7 @@ class GitSpares:
         self._git("clean", "-q", "-ffdx", at=path)
         for name in ("locked", "ORIG_HEAD", "logs/HEAD"):
             (admin / name).unlink(missing_ok=True)
-        self._worktrees.finish(path, head)
+        self._worktrees.finish(path, head, hook=hook)
 
     def _attributes_differ(self, one: str, other: str) -> bool:
         files = (":(glob)**/.gitattributes",)

@@ -47,12 +47,12 @@ class GitWorktrees:
         except OSError:
             return False
 
-    def create(self, path: Path, branch: str, *, start: str | None) -> None:
+    def create(self, path: Path, branch: str, *, start: str | None, hook: bool = True) -> None:
         # Forced, because a trashed worktree may still be listed as rebasing this branch.
         target = ("--no-track", "-b", branch, path, start) if start else ("-f", path, branch)
         self.register(*target)
         self._git("reset", "-q", "--hard", "--no-recurse-submodules", at=path)
-        self.finish(path, start or self._git("rev-parse", "HEAD", at=path).text)
+        self.finish(path, start or self._git("rev-parse", "HEAD", at=path).text, hook=hook)
 
     def reset(self, path: Path, commit: str, keep: Collection[str]) -> None:
         if not self.is_sound(path):
@@ -104,30 +104,23 @@ class GitWorktrees:
             self._git(*NO_HOOKS, "symbolic-ref", "HEAD", f"refs/heads/{branch}", at=path)
         (admin_dir(path) / "locked").unlink(missing_ok=True)
 
-    def exclude(self, patterns: Sequence[str]) -> None:
+    def exclude(self, patterns: Sequence[str], drop: Collection[str] = ()) -> None:
         file = self._place.common_dir / "info" / "exclude"
         with self._lock.hold():
             before = os.fsdecode(file.read_bytes()) if file.exists() else ""
-            after = with_block(before, list(dict.fromkeys([*block_lines(before), *patterns])))
+            lines = dict.fromkeys([*block_lines(before), *patterns])
+            after = with_block(before, [each for each in lines if each not in drop])
             if after != before:
                 file.parent.mkdir(exist_ok=True)
                 file.write_bytes(os.fsencode(after))
 
-    def finish(self, path: Path, head: str) -> None:
+    def finish(self, path: Path, head: str, *, hook: bool) -> None:
         """What a plain `git worktree add` does once the files are there, and the submodules."""
         if (path / ".gitmodules").exists():
             self._update_submodules(path)
-        hook = (
-            "hook",
-            "run",
-            "--ignore-missing",
-            "post-checkout",
-            "--",
-            "0" * len(head),
-            head,
-            "1",
-        )
-        self._git(*hook, at=path)
+        if hook:
+            run = ("hook", "run", "--ignore-missing", "post-checkout")
+            self._git(*run, "--", "0" * len(head), head, "1", at=path)
 
     def _update_submodules(self, path: Path, *options: str) -> None:
         # `init` writes the config that all worktrees share, and git does not wait for its lock.

@@ -13,6 +13,7 @@ from covey.app.broker.rounds import Rounds
 from covey.app.broker.screens import Screens
 from covey.app.context import Context
 from covey.app.radar.watch import Radar
+from covey.app.tasks.sync import exchange_commits
 from covey.app.tasks.turns import save_turn
 from covey.app.workers.stop import is_driving
 from covey.core.errors import CoveyError
@@ -39,7 +40,7 @@ class Service:
         self._last_trouble = ""
         self._calls: list[None] = []
         self._errand_lock = threading.Lock()
-        self.roster.on_activity = lambda task: self._radar.stir(task.name)
+        self.roster.on_activity = self._on_activity
         self.roster.on_rest = self._at_rest
 
     def run(self, on_change: Callable[[], None], is_outdated: Callable[[], bool]) -> bool:
@@ -121,8 +122,13 @@ class Service:
         errands = (thread for name, thread in list(self._errands.items()) if name != "radar")
         return bool(self._calls) or any(thread.is_alive() for thread in errands)
 
-    def _at_rest(self, task: Task) -> None:
+    def _on_activity(self, task: Task) -> None:
         self._radar.stir(task.name)
+        if task.worker is not None and task.worker.sandboxed:
+            self._errand(f"exchange {task.id}", lambda: exchange_commits(self.ctx, [task]))
+
+    def _at_rest(self, task: Task) -> None:
+        self._on_activity(task)
         self._errand(f"turn {task.id}", lambda: save_turn(self.ctx, task))
 
     def _errand(self, name: str, action: Callable[[], object]) -> None:

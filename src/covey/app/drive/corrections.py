@@ -13,12 +13,6 @@ from covey.core.text import count
 _KEY = "rounds "
 
 
-def is_abandoned(ctx: Context, task: Task) -> bool:
-    """Its fix rounds are spent, and the user has asked not to be troubled with that."""
-    spent = task.feedback is not None and task.rounds >= ctx.config.go.fix_rounds
-    return spent and ctx.config.supervisor.correction.on_exhausted == "abandon"
-
-
 def note_corrections(ctx: Context, tasks: Sequence[Task]) -> None:
     """One item for as long as it is still being fixed."""
     after = ctx.config.supervisor.correction.escalate_after_cycles

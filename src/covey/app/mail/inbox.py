@@ -80,9 +80,17 @@ def _with_remedy(item: Item) -> Item:
 def _from_stage(ctx: Context, task: Task) -> Item | None:
     if task.stage not in (Stage.READY, Stage.FAILED, Stage.HELD):
         return None
+    if task.waits_for_needs or (task.stage is Stage.FAILED and _is_abandoned(ctx, task)):
+        return None
     since = ctx.store.last_change(task.name)
     if task.stage is Stage.READY:
         text, remedy = task.reason or "it passed the gates", f"covey land {task.name}"
         return Item(kind="approval", task=task.name, time=since, text=text, remedy=remedy)
     text, remedy = f"{task.stage}: {task.reason}", f"covey task retry {task.name}"
     return Item(kind="failure", task=task.name, time=since, text=text, remedy=remedy)
+
+
+def _is_abandoned(ctx: Context, task: Task) -> bool:
+    """Its fix rounds are spent, and the user has asked not to be troubled with that."""
+    spent = task.feedback is not None and task.rounds >= ctx.config.go.fix_rounds
+    return spent and ctx.config.supervisor.correction.on_exhausted == "abandon"

@@ -10,11 +10,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from covey.app.context import Context
+from covey.app.tasks.env_files import renew_ports
 from covey.app.tasks.provision import deprovision
 from covey.app.tasks.refs import rebase_ref, removal_refs, snapshot_ref
 from covey.app.tasks.turns import forget_turns
 from covey.app.tidy.spares import path_of
 from covey.app.workers.line import environment_file
+from covey.app.workers.sandbox import may_run_hooks
 from covey.core.task import Making, Rebasing, Removal, Removing, Restoring, Rewinding, Task
 
 
@@ -70,9 +72,15 @@ def finish_restoring(ctx: Context, task: Task, removal: Removal) -> Task:
         ctx.history.set_refs({f"refs/heads/{task.name}": removal.head})
     if task.worktree is not None and removal.trashed:
         ctx.worktrees.from_trash(ctx.trash / removal.id, Path(task.worktree), removal.checked_out)
+        renew_ports(ctx, task)
     elif task.worktree is not None and not task.borrowed:
         ctx.worktrees.discard(Path(task.worktree))
-        ctx.worktrees.create(Path(task.worktree), task.name, start=None)
+        ctx.worktrees.create(
+            Path(task.worktree),
+            task.name,
+            start=None,
+            hook=may_run_hooks(ctx, removal.head or task.name),
+        )
         if removal.snapshot is not None:
             ctx.work.apply(Path(task.worktree), removal.snapshot)
     ctx.history.set_refs({snapshot_ref(task): removal.snapshot})

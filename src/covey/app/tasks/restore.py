@@ -57,10 +57,9 @@ def restore(ctx: Context, which: str) -> Task:
             ctx.store.save(task)
         task = finish_restoring(ctx, task, removal)
     for other in included_contexts(ctx, task):
-        for guest in [each for each in other.store.removals.all() if each.task.host == task.id][
-            -1:
-        ]:
-            restore(other, guest.id)
+        guests = [each.id for each in other.store.removals.all() if each.task.host == task.id]
+        if guests:
+            restore(other, guests[-1])
     return task
 
 

@@ -17,6 +17,7 @@ from covey.app.tasks.intents import unmake
 from covey.app.tasks.provision import provision
 from covey.app.tasks.refs import snapshot_ref
 from covey.app.tidy import spares
+from covey.app.workers.sandbox import may_run_hooks
 from covey.core.errors import CoveyError
 from covey.core.names import first_free, folder_slug
 from covey.core.task import Making, Task
@@ -151,12 +152,13 @@ def _make(ctx: Context, task: Task, head: str | None, undo: ExitStack) -> Task:
         )
         ctx.store.save(task)
     undo.callback(lambda: unmake(ctx, ctx.store.task(task.name), making))
+    hook = may_run_hooks(ctx, commit)
     if spare is not None:
         source = spares.path_of(ctx, spare.id)
-        ctx.spares.claim(source, spare.commit, path, task.name, commit, new=head is None)
+        ctx.spares.claim(source, spare.commit, path, task.name, commit, new=head is None, hook=hook)
     else:
         began = time.monotonic()
-        ctx.worktrees.create(path, task.name, start=None if head else commit)
+        ctx.worktrees.create(path, task.name, start=None if head else commit, hook=hook)
         ctx.store.facts.put("checkout seconds", f"{time.monotonic() - began:.2f}")
     if snapshot is not None and new_branch:
         ctx.work.apply(path, snapshot)

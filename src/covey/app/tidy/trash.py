@@ -10,6 +10,7 @@ from covey.app.tasks.provision import forget_provision
 from covey.app.tasks.refs import removal_refs
 from covey.app.tidy.upkeep import SNAPSHOT_SECONDS
 from covey.app.workers.sandbox import sweep
+from covey.core.provision import anchored
 from covey.core.task import Removal
 
 
@@ -51,6 +52,14 @@ def _empty(ctx: Context, removal: Removal) -> None:
         ctx.history.set_refs({removal_refs(removal.id)[1]: removal.snapshot})
     ctx.store.removals.put(removal.id, replace(removal, trashed=False))
     ctx.worktrees.discard(path)
+    trashed = (each.task for each in ctx.store.removals.all() if each.trashed)
+    holders = [*ctx.store.tasks(), *trashed]
+    # A task that is being provisioned may not have recorded its files yet.
+    if all(task.provisioned or task.worktree is None for task in holders):
+        in_use = {name for task in holders for name in task.provided}
+        ctx.worktrees.exclude(
+            (), drop={anchored(name) for name in set(removal.task.provided) - in_use}
+        )
 
 
 def _forget(ctx: Context, removal: Removal) -> None:

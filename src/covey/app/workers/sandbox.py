@@ -64,6 +64,11 @@ def confines_commands(ctx: Context) -> bool:
     return any(_policy(ctx, each).enabled for each in (AgentSandbox(), *own))
 
 
+def may_run_hooks(ctx: Context, commit: str) -> bool:
+    """Outside the sandbox, in a checkout of `commit`. A hook may be, or run, a tracked file."""
+    return not confines_commands(ctx) or ctx.history.contains(ctx.base_head(), commit)
+
+
 def confined_job(ctx: Context, job: Job) -> Job:
     """For a command of the user's in a gate checkout, or in a worktree that is enclosed."""
     policy = _policy(ctx, AgentSandbox())

@@ -39,7 +39,11 @@ def agent() -> None:
 @agent.command("list")
 @json_option
 def list_agents(as_json: bool) -> None:
-    """Show each agent, its program and what it can do."""
+    """Show each agent, its program and what it can do.
+
+    \b
+      covey agent list
+    """
     try:
         ctx = for_report()
     except UsageError:  # Outside a repository there are still the user's own.
@@ -106,7 +110,11 @@ def add(name: str, command: str | None, env: Sequence[str], **flags: str | None)
 @agent.command()
 @click.argument("name")
 def remove(name: str) -> None:
-    """Take an agent out of your own config."""
+    """Take an agent out of your own config.
+
+    \b
+      covey agent remove mine
+    """
     refuse_workers()
     removed = roster.remove_agent(os.environ, name)
     say(f"Removed from {user_config_path(os.environ)}:")
@@ -130,6 +138,9 @@ def info(name: str, key: str | None, refresh: bool, no_cache: bool, as_json: boo
     """Ask an agent for its version, its models and the like.
 
     Runs the commands of [agents.NAME.info], or only KEY.
+
+    \b
+      covey agent info claude version
     """
     if refresh and no_cache:
         raise UsageError("--refresh and --no-cache exclude each other", "give one of them")

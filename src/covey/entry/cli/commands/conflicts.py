@@ -22,6 +22,9 @@ def conflicts(names: tuple[str, ...], as_json: bool) -> None:
     """Show which tasks conflict, with each other or with the base.
 
     It merges their work on trial, committed or not, and changes no worktree.
+
+    \b
+      covey conflicts
     """
     ctx = for_report()
     sync(ctx)

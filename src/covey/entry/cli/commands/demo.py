@@ -24,7 +24,12 @@ from covey.entry.cli.progress import drive_and_show, show_report
     help="Make the sample project in DIR, and leave it there to look around in.",
 )
 def demo(agent: str | None, keep: Path | None) -> None:
-    """Watch Covey work on a sample project. Needs no account."""
+    """Watch Covey work on a sample project. Needs no account.
+
+    \b
+      covey demo
+      covey demo --agent claude --keep shop
+    """
     refuse_workers()
     if keep is not None and keep.exists() and any(keep.iterdir()):
         raise UsageError(f"{keep} is not empty", "name a new folder")

@@ -19,6 +19,10 @@ def attach(name: str | None) -> None:
     """Show the agents' tmux session, or one task's pane.
 
     A stopped task is started again. A headless one becomes interactive, with its conversation.
+
+    \b
+      covey attach
+      covey attach feat/login
     """
     ctx = for_person()
     surface = starting.surface_to_attach(ctx, [name] if name else [])
@@ -38,6 +42,9 @@ def pause() -> None:
     """Step away: detach, and let Covey start nothing new.
 
     The agents that are at work go on. `start`, `attach` or `go` ends the pause.
+
+    \b
+      covey pause
     """
     pausing.pause(for_person())
     say("Paused. Running agents go on; `covey start`, `attach` or `go` ends the pause.")
@@ -49,6 +56,10 @@ def stop(names: tuple[str, ...]) -> None:
     """End workers. Their work and conversations stay.
 
     With no task, it ends every worker and any `covey go`.
+
+    \b
+      covey stop feat/login
+      covey stop
     """
     ctx = for_person()
     if not names and on_terminal() and is_driving(ctx):

@@ -34,7 +34,11 @@ from covey.entry.cli.output import (
 @click.argument("name", metavar="TASK")
 @json_option
 def check(name: str, as_json: bool) -> None:
-    """Run the gates on a task's latest commit."""
+    """Run the gates on a task's latest commit.
+
+    \b
+      covey check feat/login
+    """
     ctx = for_change()
     _mention_missing_gates(ctx)
     task, head, verdicts, ok = check_task(ctx, name)
@@ -63,6 +67,10 @@ def approve(names: tuple[str, ...], head: str | None, yes: bool) -> None:
     """Approve tasks' heads, for `covey land` to take.
 
     It shows each change first. The approval is for that commit alone: a new one voids it.
+
+    \b
+      covey approve feat/login feat/search
+      covey approve feat/login --head 4e1f09a
     """
     ctx = for_change(trusted=False)
 

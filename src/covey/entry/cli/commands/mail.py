@@ -24,7 +24,12 @@ _COLOURS = {"failure": "red", "approval": "green", "delivered": "green", "undeli
 @click.option("--mail", is_flag=True, help="Every message, and whether it has arrived.")
 @json_option
 def inbox(recurring: bool, mail: bool, as_json: bool) -> None:
-    """Show all that waits for you."""
+    """Show all that waits for you.
+
+    \b
+      covey inbox
+      covey inbox --recurring
+    """
     ctx = for_report()
     sync(ctx)
     if recurring:

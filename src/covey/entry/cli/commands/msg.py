@@ -22,7 +22,11 @@ def msg() -> None:
 @msg.command()
 @text_argument
 def status(text: tuple[str, ...]) -> None:
-    """Say what you are doing."""
+    """Say what you are doing.
+
+    \b
+      covey msg status "Writing the parser"
+    """
     _send(Letter(kind="status", text=" ".join(text)))
 
 
@@ -30,7 +34,11 @@ def status(text: tuple[str, ...]) -> None:
 @text_argument
 @file_option
 def intent(text: tuple[str, ...], files: tuple[str, ...]) -> None:
-    """Say which files you are about to change, and why."""
+    """Say which files you are about to change, and why.
+
+    \b
+      covey msg intent "Rename parse" -f src/dates.py:parse
+    """
     _send(Letter(kind="intent", text=" ".join(text), files=files))
 
 
@@ -38,7 +46,11 @@ def intent(text: tuple[str, ...], files: tuple[str, ...]) -> None:
 @text_argument
 @click.option("--to", metavar="TASK", help="Ask another worker instead.")
 def ask(text: tuple[str, ...], to: str | None) -> None:
-    """Ask the user. The answer comes as mail."""
+    """Ask the user. The answer comes as mail.
+
+    \b
+      covey msg ask "Should the old endpoint stay?"
+    """
     _send(Letter(kind="question", text=" ".join(text), to=to))
 
 
@@ -46,14 +58,22 @@ def ask(text: tuple[str, ...], to: str | None) -> None:
 @click.argument("to", metavar="TASK|all")
 @text_argument
 def send(to: str, text: tuple[str, ...]) -> None:
-    """Write to another worker."""
+    """Write to another worker.
+
+    \b
+      covey msg send feat/api "I need a total in the reply"
+    """
     _send(Letter(text=" ".join(text), to=addressee(to)))
 
 
 @msg.command()
 @text_argument
 def note(text: tuple[str, ...]) -> None:
-    """Leave a note that every worker can read."""
+    """Leave a note that every worker can read.
+
+    \b
+      covey msg note "The fixtures need TZ=UTC"
+    """
     _send(Letter(kind="note", text=" ".join(text)))
 
 
@@ -61,7 +81,11 @@ def note(text: tuple[str, ...]) -> None:
 @text_argument
 @file_option
 def done(text: tuple[str, ...], files: tuple[str, ...]) -> None:
-    """Tell the others what you have finished."""
+    """Tell the others what you have finished.
+
+    \b
+      covey msg done "GET /users is in" -f src/api.py
+    """
     _send(Letter(kind="artifact", text=" ".join(text), files=files))
 
 
@@ -69,7 +93,11 @@ def done(text: tuple[str, ...], files: tuple[str, ...]) -> None:
 @text_argument
 @click.option("--on", metavar="TASK", help="The task that you need it from.")
 def blocked(text: tuple[str, ...], on: str | None) -> None:
-    """Say what you cannot go on without."""
+    """Say what you cannot go on without.
+
+    \b
+      covey msg blocked "I need the schema" --on feat/db
+    """
     _send(Letter(kind="blocked", text=" ".join(text), to=on))
 
 
@@ -78,7 +106,12 @@ def blocked(text: tuple[str, ...], on: str | None) -> None:
 @click.option("--notes", is_flag=True, help="The shared notes instead.")
 @json_option
 def read(everything: bool, notes: bool, as_json: bool) -> None:
-    """Read your mail."""
+    """Read your mail.
+
+    \b
+      covey msg read
+      covey msg read --notes
+    """
     if notes or everything:
         path, messages, after = "/notes" if notes else "/messages", [], 0
         while page := fetch("GET", f"{path}?after={after}")["messages"]:

@@ -21,6 +21,9 @@ def rewind(name: str, to: int | None, list_only: bool, as_json: bool) -> None:
     """Go back to the end of an earlier turn. `restore` undoes it.
 
     Each call takes the task's branch, index and files one turn back. Ignored files stay.
+
+    \b
+      covey rewind feat/login
     """
     if list_only and to is not None:
         raise UsageError("--list and --to exclude each other", "give one of them")

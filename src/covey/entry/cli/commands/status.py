@@ -23,7 +23,12 @@ from covey.wire.status import TaskStatus
 @click.command()
 @json_option
 def status(as_json: bool) -> None:
-    """List the tasks, and what each is doing."""
+    """List the tasks, and what each is doing.
+
+    \b
+      covey status
+      covey status --json
+    """
     ctx = for_report()
     report = query(ctx, sync(ctx))
     if as_json:

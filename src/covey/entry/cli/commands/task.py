@@ -72,7 +72,11 @@ def add(
 @click.argument("name", metavar="TASK")
 @json_option
 def show(name: str, as_json: bool) -> None:
-    """Show all about one task."""
+    """Show all about one task.
+
+    \b
+      covey task show feat/api
+    """
     ctx = for_report()
     heads = sync(ctx)
     record = ctx.store.task(name)
@@ -101,7 +105,11 @@ def show(name: str, as_json: bool) -> None:
 @task.command()
 @click.argument("name", metavar="TASK")
 def hold(name: str) -> None:
-    """Keep a task from being worked on or landed."""
+    """Keep a task from being worked on or landed.
+
+    \b
+      covey task hold feat/api
+    """
     steer.hold(for_change(trusted=False), name)
     say(paint("held", "yellow"), name)
 
@@ -109,7 +117,11 @@ def hold(name: str) -> None:
 @task.command()
 @click.argument("name", metavar="TASK")
 def retry(name: str) -> None:
-    """Let a failed or held task go on."""
+    """Let a failed or held task go on.
+
+    \b
+      covey task retry feat/api
+    """
     ctx = for_change(trusted=False)
     retried = steer.retry(ctx, name)
     waits = retried.headless and not is_driving(ctx)

@@ -30,7 +30,12 @@ from covey.entry.cli.output import (
 @click.argument("names", nargs=-1, required=True, metavar="TASK...")
 @click.option("--force", "-f", is_flag=True, help="Even if it holds work that has not landed.")
 def remove(names: tuple[str, ...], force: bool) -> None:
-    """Remove tasks and their worktrees. `restore` undoes it."""
+    """Remove tasks and their worktrees. `restore` undoes it.
+
+    \b
+      covey remove feat/login
+      covey remove feat/spike --force
+    """
     ctx = for_change()
     results = each(ctx, lambda name: remove_task(ctx, name, force=force), dict.fromkeys(names))
     schedule_upkeep(ctx)
@@ -43,6 +48,9 @@ def purge(force: bool) -> None:
     """Remove every task, and the spare and gate checkouts.
 
     Without --force it leaves the tasks that hold unlanded work. `restore` brings any task back.
+
+    \b
+      covey purge
     """
     from covey.app.tidy import gc as tidying
 
@@ -77,6 +85,10 @@ def restore(name: str | None, as_json: bool) -> None:
     """Bring a removed task back, or list those that can be.
 
     For a task that `start` has just rebased, it undoes the rebase.
+
+    \b
+      covey restore
+      covey restore feat/spike
     """
     ctx = for_change(trusted=False)
     if name is not None:
@@ -110,7 +122,11 @@ def restore(name: str | None, as_json: bool) -> None:
 @click.command()
 @click.argument("number", type=click.IntRange(0, 100), required=False, metavar="[N]")
 def warm(number: int | None) -> None:
-    """Make N checkouts ahead, so that the next tasks start at once."""
+    """Make N checkouts ahead, so that the next tasks start at once.
+
+    \b
+      covey warm 8
+    """
     ctx = for_change(trusted=False)
     number = (spares.wanted(ctx) or 4) if number is None else number
     spares.trim(ctx, number)
@@ -128,6 +144,10 @@ def gc(dry_run: bool, now: bool, as_json: bool) -> None:
 
     Landed tasks go to the trash, and what has lain there for `worktree.retention` is deleted. Their
     branches and snapshots can still be restored.
+
+    \b
+      covey gc --dry-run
+      covey gc --now
     """
     from covey.app.tidy import gc as tidying
 

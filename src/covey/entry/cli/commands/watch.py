@@ -32,7 +32,11 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @click.option("--color", is_flag=True, help="Keep the colours of a pane's output.")
 @json_option
 def logs(name: str, follow: bool, color: bool, as_json: bool) -> None:
-    """Show what a task's agent and gates said and did."""
+    """Show what a task's agent and gates said and did.
+
+    \b
+      covey logs feat/api --follow
+    """
     empty, advised = True, False
     for item in log(for_report(), name, follow=follow):
         empty = False
@@ -70,7 +74,11 @@ def logs(name: str, follow: bool, color: bool, as_json: bool) -> None:
 @follow_option
 @json_option
 def events(name: str | None, after: int, follow: bool, as_json: bool) -> None:
-    """Show the log of all that happened to the tasks."""
+    """Show the log of all that happened to the tasks.
+
+    \b
+      covey events --follow --json
+    """
     for batch in read_events(for_report(), after=after, task=name, follow=follow):
         for event in batch:
             if as_json:
@@ -86,7 +94,11 @@ def events(name: str | None, after: int, follow: bool, as_json: bool) -> None:
 @click.option("--stat", is_flag=True, help="Only the files, and how much changed in each.")
 @click.option("--committed", is_flag=True, help="Leave out uncommitted work.")
 def diff(name: str, stat: bool, committed: bool) -> None:
-    """Show what a task has changed since it left the base."""
+    """Show what a task has changed since it left the base.
+
+    \b
+      covey diff feat/login --stat
+    """
     lines = changes.diff(for_report(), name, stat=stat, committed=committed)
     if not sys.stdout.isatty():
         sys.stdout.buffer.writelines(map(os.fsencode, lines))  # Exact, for `git apply`.
