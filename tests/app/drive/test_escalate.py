@@ -20,7 +20,9 @@ def waiting(project):
 
 
 def test_its_answer_reaches_the_worker_and_closes_the_item(project):
-    project.configure(supervisor={"agent": "boss"}, agents={"boss": STUB | {"env": {"WHO": "boss"}}})
+    project.configure(
+        supervisor={"agent": "boss"}, agents={"boss": STUB | {"env": {"WHO": "boss"}}}
+    )
     asking(project, ANSWERS, then="until covey msg read | grep -B2 'Use tabs' >mail; do :; done")
     project.covey("go")
     assert "orchestrating agent" in project.git("show", "a:mail")

@@ -7,6 +7,7 @@ import pytest
 
 from tests.rig.judges import PASSES, calls_in, says, verdicts
 from tests.rig.project import STUB, alive, until, wait_for_file
+from tests.rig.sandbox import with_sandbox
 
 
 @pytest.fixture(autouse=True)
@@ -198,3 +199,10 @@ def test_the_audit_is_given_the_scan_and_the_rebuild(project):
     ):
         assert line in prompt
     assert "old 1 has no hash" not in prompt
+
+
+def test_in_the_sandbox_it_can_read_the_checkout_and_cannot_write_it(project):
+    with_sandbox(project)
+    look = "grep -q a checkout/a.txt && git -C checkout log -1 && ! touch checkout/x"
+    add(project, judge=f"{look} && {PASSES}")
+    project.covey("go", "--land")

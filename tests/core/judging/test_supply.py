@@ -37,7 +37,8 @@ def test_a_sound_entry_is_listed_and_flagged_only_for_a_foreign_host(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "content"), [("uv.lock", b"package = 1"), ("package-lock.json", b"[]"), ("bun.lockb", b"")]
+    ("name", "content"),
+    [("uv.lock", b"package = 1"), ("package-lock.json", b"[]"), ("bun.lockb", b"")],
 )
 def test_a_lockfile_that_cannot_be_read_is_not_called_clean(name, content):
     with pytest.raises(ValueError, match=r"malformed|does not read"):

@@ -37,4 +37,6 @@ def _latest(ctx: Context, types: Sequence[str], most: int) -> list[Event]:
         f" WHERE type IN ({', '.join('?' * len(types))}) ORDER BY seq DESC LIMIT ?",
         *(*types, most),
     )
-    return [Event(seq, at, kind, task, json.loads(data)) for seq, at, kind, task, data in rows[::-1]]
+    return [
+        Event(seq, at, kind, task, json.loads(data)) for seq, at, kind, task, data in rows[::-1]
+    ]

@@ -13,6 +13,7 @@ from covey.app.context import Context
 from covey.app.flows.steps import step_prompt
 from covey.app.mail.send import mark_delivered
 from covey.app.prompts import render
+from covey.app.queries.learnings import lessons
 from covey.app.setup.agents import runnable_agent, username
 from covey.app.setup.trust import is_trusted, require_trust
 from covey.app.workers.company import admitted
@@ -56,8 +57,13 @@ def _facts(ctx: Context, task: Task) -> Launch:
         bare_facts(ctx, new_id(), task, agent, env | line_variables(ctx, task)),
         opening=opening,
         prompt=_prompt(ctx, task, opening),
-        instructions=instructions_for(ctx, task, agent),
+        instructions=_instructions(ctx, task, agent),
     )
+
+
+def _instructions(ctx: Context, task: Task, agent: Agent) -> str | None:
+    own = instructions_for(ctx, task, agent)
+    return own and "\n\n".join(filter(None, [own, lessons(ctx)]))
 
 
 def bare_facts(

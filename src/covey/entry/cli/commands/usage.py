@@ -30,7 +30,9 @@ def usage(tasks: tuple[str, ...], by: tuple[str, ...], as_json: bool) -> None:
         return show_json(report)
     if not report.rows:
         return say("No agent has run yet.")
-    rows = [[*(getattr(row, each) or "-" for each in report.by), *_cells(row)] for row in report.rows]
+    rows = [
+        [*(getattr(row, each) or "-" for each in report.by), *_cells(row)] for row in report.rows
+    ]
     total = [paint("total", bold=True), *[""] * len(report.by[1:]), *_cells(report.total)]
     show_table((*report.by, "runs", "tokens in", "tokens out", "cost"), [*rows, total])
     if unmetered := report.total.unmetered:
