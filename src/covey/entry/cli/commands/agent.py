@@ -166,6 +166,9 @@ def setup(name: str, undo: bool, dry_run: bool, yes: bool) -> None:
 
     Marks the folder as trusted, if you have run `covey trust`, and where the agent has allow
     rules, adds them for `git add`, `git commit` and the gates. Shows its plan first.
+
+    \b
+      covey agent setup claude --dry-run
     """
     ctx = for_person(trusted=not undo)
     steps = enrol.plan_undo(ctx, name) if undo else enrol.plan_setup(ctx, name)
