@@ -90,7 +90,9 @@ def test_in_tmux_it_gets_its_prompt_commits_once_a_person_allows_it_and_lands(cl
 
 def test_the_demo_runs_with_it(project, model):
     with_claude(project, model)
-    for number, words in enumerate(["shipping.py", "thousands", "Rename cart", "receipt.py"]):
+    for number, words in enumerate(
+        ["shipping.py", "thousands", "currency", "Rename cart", "receipt.py"]
+    ):
         model.on(words, Write(f"note{number}.md", words))
     shown = project.covey("demo", "--agent", "claude").stdout
-    assert "4 landed" in shown and "scripted" not in shown
+    assert "5 landed" in shown and "scripted" not in shown

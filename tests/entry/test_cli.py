@@ -59,6 +59,14 @@ def test_the_demo_shows_a_fix_a_clash_and_a_green_base_and_leaves_nothing(projec
     (project.home / ".gitconfig").unlink()
     project.program("tmux", "touch $HOME/tmux-was-run")
     shown = project.covey("demo", at=project.home, env={"TMPDIR": str(scratch)}).stdout
-    for words in ("scripted", "broke a test", "passed alone but failed", "4 landed", "\nOK\n"):
+    for words in (
+        "scripted",
+        "was red",
+        "passed alone but failed",
+        "radar",
+        "resolved",
+        "5 landed",
+        "\nOK\n",
+    ):
         assert words in shown
     assert not [*scratch.iterdir(), *project.home.glob(".local"), *project.home.glob("tmux*")]

@@ -51,13 +51,18 @@ def queue_tasks(ctx: Context, agent: str | None) -> dict[str, str]:
 
 def story(ctx: Context) -> Iterator[str]:
     """What the gates caught, read from the event log."""
-    for event in ctx.store.events():
-        if event.type == "stage" and event.data["to"] == "fixing":
-            if event.data["from"] == "approved":
-                yield f"{event.task} passed alone but failed with what had landed before it,"
-                yield f"  so {ctx.base} stayed put until its agent had adapted it."
-            else:
-                yield f"{event.task} broke a test, and its agent was sent the output to fix it."
+    events = ctx.store.events()
+    for event in [each for each in events if each.type == "conflict"][:1]:
+        pair, files = " and ".join(event.data["between"]), ", ".join(event.data["files"])
+        yield f"The radar saw {pair} collide in {files}, and told both."
+    for event in (each for each in events if each.type == "stage" and each.data["to"] == "fixing"):
+        if event.data["from"] != "approved":
+            yield f"{event.task} was red, and its agent was sent the output to fix it."
+        elif event.data["reason"].startswith("it conflicts"):
+            yield f"{event.task} conflicted with what had landed, and its agent resolved that."
+        else:
+            yield f"{event.task} passed alone but failed with what had landed before it,"
+            yield f"  so {ctx.base} stayed put until its agent had adapted it."
 
 
 def test_the_base(ctx: Context) -> tuple[bool, str]:

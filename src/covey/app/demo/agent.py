@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 import time
 import tomllib
@@ -17,7 +18,8 @@ def main() -> None:
         passed = {"verdict": "pass", "findings": []}
         print(json.dumps(dict.fromkeys(("review", "audit"), passed)))
         return
-    edits = script["tasks"].get(os.environ["COVEY_TASK"], {}).get(os.environ["COVEY_PHASE"])
+    step = "resolve" if "Resolve the conflicts" in sys.stdin.read() else os.environ["COVEY_PHASE"]
+    edits = script["tasks"].get(os.environ["COVEY_TASK"], {}).get(step)
     if edits is None:
         sys.exit("The scripted agent knows only the demo's own tasks.")
     print("Reading the task and the code", flush=True)
@@ -27,6 +29,9 @@ def main() -> None:
         print(f"Editing {path}", flush=True)
         text = path.read_text().replace(edit["old"], edit["new"]) if "old" in edit else edit["new"]
         path.write_text(text)
+        if hook := os.environ.get("COVEY_HOOK"):  # As a real agent does after each tool call.
+            payload = b'{"hook_event_name": "PostToolUse"}'
+            subprocess.run(hook, shell=True, input=payload, stdout=subprocess.DEVNULL)
     time.sleep(PAUSE_SECONDS)
 
 

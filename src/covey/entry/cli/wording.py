@@ -15,6 +15,12 @@ def describe(event: Event) -> tuple[str, str | None, str]:
             return "waits", "yellow", data["reason"]
         case "parked":
             return "limited", "yellow", limited(data["agent"], data["until"])
+        case "conflict":
+            return (
+                "collides",
+                "yellow",
+                f"with {data['between'][1]} in {', '.join(data['files'][:5])}",
+            )
         case "denied":
             return "denied", "yellow", f"{data['tool']} {data['detail']}"
     return event.type, None, " ".join(f"{key}={_brief(value)}" for key, value in data.items())

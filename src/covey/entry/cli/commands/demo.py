@@ -43,15 +43,17 @@ def demo(agent: str | None, keep: Path | None) -> None:
         stack.enter_context(closing(ctx.store))
         stack.callback(ctx.broker.stop)
 
-        say(paint("A small shop, its test suite as the gate, and four tasks at once.", bold=True))
+        say(paint("A small shop, its test suite as the gate, and five tasks at once.", bold=True))
         if agent is None:
-            say("The agent is scripted: it replays fixed edits, and no model is asked.")
+            say(
+                "The agent is scripted: it replays fixed edits and verdicts, and no model is asked."
+            )
             say("The worktrees, the gates and the landing are the real thing.")
         say()
         for name, prompt in sample.queue_tasks(ctx, agent).items():
             say(f"  {name:14}", paint(prompt, dim=True))
         say(paint("\n$ covey go --land\n", bold=True))
-        report = drive_and_show(ctx, plan(ctx, Orders(jobs=4, land=True)))
+        report = drive_and_show(ctx, plan(ctx, Orders(jobs=5, land=True)))
         show_report(report)
         if report.interrupted:
             sys.exit(1)
