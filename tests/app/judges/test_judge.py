@@ -206,3 +206,14 @@ def test_in_the_sandbox_it_can_read_the_checkout_and_cannot_write_it(project):
     look = "grep -q a checkout/a.txt && git -C checkout log -1 && ! touch checkout/x"
     add(project, judge=f"{look} && {PASSES}")
     project.covey("go", "--land")
+
+
+@pytest.mark.parametrize("command", ["stop", "stop a", "remove a --force"])
+def test_a_judge_that_a_killed_go_left_is_ended_too(project, command):
+    add(project, judge="sleep 600")
+    go = project.spawn("go")
+    pid = judge_call(project).pid
+    os.killpg(go.pid, signal.SIGKILL)
+    go.wait()
+    project.covey(*command.split())
+    assert not alive(pid) and not list(project.state.glob("rooms/*"))

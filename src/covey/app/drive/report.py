@@ -22,14 +22,15 @@ def save_report(ctx: Context, scope: Scope) -> Report:
     tasks = {task.name: task for task in ctx.store.tasks()}
 
     def row(task: Task) -> TaskReport:
-        spent = total(r.usage for r in ctx.store.runs.all(f"{task.id}/") if r.started >= ctx.began)
+        runs = ctx.store.runs.all(f"{task.id}/")
+        spent = total(run.usage for run in runs if run.started >= ctx.began)
         to_land = task.id in (scope.approved or ())
         return TaskReport(
             name=task.name,
             agent=task.agent,
             stage=task.stage,
             arrived=task.stage is Stage.LANDED if to_land else task.stage in SETTLED,
-            phase=task.phase,
+            phase=next((run.phase for run in reversed(runs) if run.phase), task.phase),
             reason=reason(task, tasks),
             worktree=task.worktree,
             fix_rounds=task.rounds,

@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from covey.app.context import Context
+from covey.app.oneshot.shots import end_shots
 from covey.app.tasks.env_files import renew_ports
 from covey.app.tasks.provision import deprovision
 from covey.app.tasks.refs import rebase_ref, removal_refs, snapshot_ref
@@ -65,6 +66,7 @@ def finish_removal(ctx: Context, task: Task, removal: Removal) -> None:
     environment_file(ctx, task.id).unlink(missing_ok=True)
     shutil.rmtree(ctx.folder.scratch / task.id, ignore_errors=True)
     ctx.store.forget(task, "removed", head=removal.head)
+    end_shots(ctx, task.id)
 
 
 def finish_restoring(ctx: Context, task: Task, removal: Removal) -> Task:

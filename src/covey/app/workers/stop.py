@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from covey.app.context import Context
+from covey.app.oneshot.shots import end_shots
 from covey.app.parallel import each
 from covey.app.tasks.ownership import own, own_name
 from covey.app.tasks.worktree import save_snapshot
@@ -49,6 +50,7 @@ def stop(ctx: Context, names: Sequence[str]) -> list[Task | CoveyError]:
     def stop_one(name: str) -> Task:
         with own(ctx, name, demand=True) as task:
             task = stop_worker(ctx, task)
+            end_shots(ctx, task.id)
             if task.headless and task.stage in WORKING | {Stage.CHECKING}:
                 task = moved(task, Trigger.HOLD, f"stopped; `covey task retry {name}` goes on")
             return ctx.store.save(task)
@@ -74,6 +76,7 @@ def stop_all(ctx: Context) -> list[Task | CoveyError]:
             task for task in ctx.store.tasks() if task.worker or task.dozing or task.name in working
         ]
         stopped = each(ctx, stop_one, tasks)
+        end_shots(ctx)
         # Gate runs that a killed command left behind.
         gates = [bench.pending.job for bench in ctx.store.benches.all() if bench.pending]
         loops = [job.name for job in ctx.folder.jobs.glob("go-*") if ctx.runner.running(job.name)]
