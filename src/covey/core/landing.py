@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from covey.core.spec import SpecRef
 from covey.core.task import Record
 
 
@@ -14,6 +15,8 @@ class Entry(Record, frozen=True, kw_only=True):
     """The id of the branch's task, if it has one."""
     base: str | None = None
     """The base that the person saw; None for an approval in advance."""
+    spec: SpecRef | None = None
+    """Landing records that it is done."""
 
 
 class Result(Record, frozen=True, kw_only=True):

@@ -13,3 +13,6 @@ class SpecRef(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The ids that a plan must cover, such as FR-01 and SC-01."""
     unchanged: tuple[str, ...] = ()
     """Those of them that need no new test."""
+    format: str = ""
+    boxes: tuple[str, ...] = ()
+    """The keys of the checkboxes that landing ticks. With none, it sets the file's status."""

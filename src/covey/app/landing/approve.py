@@ -79,6 +79,7 @@ def approved_entries(tasks: Sequence[Task]) -> list[Entry]:
             head=task.approval.head,
             task=task.id,
             base=None if task.approval.in_advance else task.approval.base,
+            spec=task.spec,
         )
         for task in tasks
         if task.stage is Stage.APPROVED and task.approval is not None

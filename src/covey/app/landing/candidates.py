@@ -55,6 +55,7 @@ class Candidates:
                 continue
             fresh.append(name)
             self.entries[name] = entry
+            self.paths[name] |= {entry.spec.path} if entry.spec else set()
             declared = tasks[name].needs if name in tasks else ()
             self.needs[name] = {
                 need for need in declared if need in tasks and tasks[need].stage is not Stage.LANDED
@@ -91,11 +92,18 @@ class Candidates:
 
     def _merge(self, before: Candidate, name: str) -> Built:
         ctx, head, under = self._ctx, self.entries[name].head, self._built[before]
-        if any(self.entries[other].head == head for other in before):
+        spec = self.entries[name].spec
+        if spec is None and any(self.entries[other].head == head for other in before):
             return under
         onto = self._knowing_squashes(before, name)
-        merged = ctx.merger.merge(onto, head, rules_from=self._rules)
-        return Built(ctx.lander.trial_commit(merged.tree, [onto, head]), *merged)
+        if spec is None:
+            tree, conflicts = ctx.merger.merge(onto, head, rules_from=self._rules)
+        else:
+            from covey.app.specs.record import merge_ticks, with_spec_done
+
+            tree, conflicts = merge_ticks(ctx, onto, head, [spec.path], self._rules)
+            tree = tree if conflicts else with_spec_done(ctx, tree, spec, head)
+        return Built(ctx.lander.trial_commit(tree, [onto, head]), tree, conflicts)
 
     def _knowing_squashes(self, before: Candidate, name: str) -> str:
         """Else a branch on a squashed one conflicts with it, or what it deleted comes back."""
@@ -105,7 +113,9 @@ class Candidates:
         return self._ctx.lander.trial_commit(under.tree, [under.commit, *squashed])
 
     def _clashes(self, names: Sequence[str]) -> Counter[str]:
-        pairs = [(a, b) for a, b in combinations(names, 2) if self.paths[a] & self.paths[b]]
+        ticked = {spec.path for name in names if (spec := self.entries[name].spec)}
+        paths = {name: self.paths[name] - ticked for name in names}
+        pairs = [(a, b) for a, b in combinations(names, 2) if paths[a] & paths[b]]
         if len(pairs) <= _MOST_PAIRS:
             pairs = [(a, b) for a, b in pairs if self.merges((a,)) and not self.merges((a, b))]
         return Counter(name for pair in pairs for name in pair)

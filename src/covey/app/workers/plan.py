@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,6 +18,9 @@ from covey.core.spec import SpecRef
 from covey.core.task import Included
 from covey.core.text import listed, nearest
 
+if TYPE_CHECKING:
+    from covey.app.specs.orders import Order
+
 
 class Wish(NamedTuple):
     name: str
@@ -28,6 +31,7 @@ class Wish(NamedTuple):
     in_place: bool = False
     supervise: bool | None = None
     spec: SpecRef | None = None
+    files: tuple[str, ...] = ()
 
 
 class Preview(NamedTuple):
@@ -70,6 +74,37 @@ def plan_start(
         Wish(name, _agent_for(ctx, name, agent, prompt, options), prompt, options, rebase)
         for name, agent in agents.items()
     ]
+
+
+def startable(ctx: Context, orders: Sequence["Order"]) -> list["Order"]:
+    """An interactive worker starts from the base, so what it needs must have landed."""
+    headless = [order.name for order in orders if order.task and order.task.headless]
+    later = [order.name for order in orders if order.needs and not order.task]
+    if headless:
+        ctx.notify(f"left to `covey go`: {listed(headless)}")
+    if later:
+        ctx.notify(f"not until what they need has landed: {listed(later)}")
+    return [order for order in orders if order.name not in (*headless, *later)]
+
+
+def plan_specs(
+    ctx: Context,
+    orders: Sequence["Order"],
+    agents: Mapping[str, str | None],
+    options: Mapping[str, str],
+    *,
+    rebase: bool,
+) -> list[Wish]:
+    """A spec that has its task already keeps the prompt that it was given."""
+    from covey.app.specs.orders import check_order
+
+    wishes = plan_start(ctx, agents, None, options, rebase=rebase)
+    for index, (wish, order) in enumerate(zip(wishes, orders, strict=True)):
+        if order.task is None:
+            check_order(ctx, order, wish.agent, options, headless=False)
+            spec = order.spec
+            wishes[index] = wish._replace(prompt=order.prompt, spec=spec.ref, files=spec.files)
+    return wishes
 
 
 def plan_in_place(

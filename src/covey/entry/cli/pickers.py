@@ -1,4 +1,4 @@
-"""Asking which branches and agents to start. prompt_toolkit is slow to import, so it loads late."""
+"""Asking which branches, specs and agents. prompt_toolkit is slow to import, so it loads late."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from prompt_toolkit import Application
 
 T = TypeVar("T")
+# A default would stay marked after the pointer has left it.
+_STYLE = [("selected", "noreverse"), ("answer", "fg:ansicyan nobold")]
 
 
 def pick_branches(local: Sequence[str], remote: Sequence[str]) -> list[str]:
@@ -36,6 +38,27 @@ def pick_agents(
     return {each: _select(f"Agent for {escaped(each)}", titles, default) for each in branches}
 
 
+def pick_specs(titles: Mapping[str, str]) -> list[str]:
+    """At least one."""
+    import questionary
+
+    width = max(map(len, titles))
+    asked = questionary.checkbox(
+        "Specs",
+        [
+            questionary.Choice(
+                f"{escaped(name):{width}}  {one_line(title, 60) * (title != name)}", name
+            )
+            for name, title in titles.items()
+        ],
+        instruction="(space picks, a picks all, enter starts)",
+        pointer="❯",
+        validate=lambda picked: bool(picked) or "Pick one with the space bar",
+        style=questionary.Style(_STYLE),
+    )
+    return list(_answer(asked.application))
+
+
 def _select(question: str, titles: Mapping[str, str], default: str | None) -> str:
     import questionary
 
@@ -45,8 +68,7 @@ def _select(question: str, titles: Mapping[str, str], default: str | None) -> st
         default=default if default in titles else None,
         instruction=" ",
         pointer="❯",
-        # The default would stay marked after the pointer has left it.
-        style=questionary.Style([("selected", "noreverse"), ("answer", "fg:ansicyan nobold")]),
+        style=questionary.Style(_STYLE),
     )
     return str(_answer(asked.application))
 

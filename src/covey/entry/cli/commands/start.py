@@ -1,22 +1,26 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import BinaryIO
 
 import click
 
 from covey.app.context import Context
 from covey.app.setup.agents import installed_agents
+from covey.app.specs.tasks import Selection
 from covey.app.tasks.worktree import remote_branches
 from covey.app.workers import plan
 from covey.app.workers import start as starting
+from covey.core.config.specs import Format
 from covey.core.errors import UsageError
 from covey.entry.cli.assignment import assignment_options, options_from, prompt_from
 from covey.entry.cli.opening import for_change
 from covey.entry.cli.output import on_terminal, paint, say, show_table, successes
+from covey.entry.cli.selection import selection_from, spec_options
 
 
 @click.command()
 @click.argument("branches", nargs=-1, metavar="[BRANCH]...")
 @assignment_options(prompt=True)
+@spec_options
 @click.option("--preset", metavar="NAME", help="The branches and agent of [presets.NAME].")
 @click.option(
     "--supervise/--no-supervise",
@@ -35,6 +39,9 @@ def start(
     prompt_file: BinaryIO | None,
     model: str | None,
     option: tuple[str, ...],
+    specs: str | None,
+    all_specs: bool,
+    specs_format: Format | None,
     preset: str | None,
     supervise: bool | None,
     pick: bool,
@@ -51,6 +58,7 @@ def start(
     \b
       covey start feat/login feat/search --agent claude
       covey start fix/dates --prompt "Accept ISO week dates"
+      covey start --specs add-auth,add-search
     """
     prompt, options = prompt_from(prompt, prompt_file), options_from(model, option)
     ctx = for_change(trusted=not dry_run)
@@ -60,8 +68,15 @@ def start(
         agent, prompt = agent or chosen.agent, prompt or chosen.prompt
     if in_place and (pick or len(branches) > 1):
         raise UsageError("--in-place starts one worker", "give it one label, or none")
+    if (specs is not None or all_specs) and (branches or prompt or pick or in_place):
+        raise UsageError("a spec gives its task's branch and prompt", "start the others separately")
+    selection = selection_from(ctx, specs, all_specs, specs_format)
 
-    if in_place:
+    if selection.wanted:
+        if not (wishes := _of_specs(ctx, selection, agent, options, rebase=not no_rebase)):
+            say("There is nothing to start.")
+            return
+    elif in_place:
         wishes = [plan.plan_in_place(ctx, next(iter(branches), None), agent, prompt, options)]
     elif (
         branches or pick or agent or prompt or options or not (wishes := starting.recoverable(ctx))
@@ -82,6 +97,22 @@ def start(
         say("See them with `covey attach`.")
     elif surface := starting.surface_to_attach(ctx, [wish.name for wish in wishes]):
         ctx.terminal.attach(surface)
+
+
+def _of_specs(
+    ctx: Context,
+    selection: Selection,
+    agent: str | None,
+    options: Mapping[str, str],
+    *,
+    rebase: bool,
+) -> list[plan.Wish]:
+    from covey.app.specs.orders import orders_for
+
+    orders = plan.startable(ctx, orders_for(ctx, selection))
+    agents = {order.name: agent or (None if order.task else order.agent) for order in orders}
+    agents |= _agents(ctx, [name for name in agents if not agents[name]], None, picking=False)
+    return plan.plan_specs(ctx, orders, agents, options, rebase=rebase)
 
 
 def _pick_branches(ctx: Context) -> list[str]:
