@@ -58,8 +58,8 @@ MARKDOWN = {
     "specs/README.md": "# Our specs\n",
     "specs/api.md": "---\nstatus: pending\nfiles: [api/]\npriority: P0\n---\n# The API\nAdd it.\n",
     "specs/ui.md": (
-"---\npaw_status: pending  # soon\npaw_branch: screens\nneeds: api\n---\nAdd a café.\n"
-),
+        "---\npaw_status: pending  # soon\npaw_branch: screens\nneeds: api\n---\nAdd a café.\n"
+    ),
 }
 
 FIX = "_devprocess/requirements/fixes/12-dates.md"
