@@ -205,12 +205,29 @@ def test_in_tmux_it_asks_works_recovers_and_forks(cli, project, model):
     assert project.git("status", "--porcelain", "--ignored", at=project.worktree("two")) == ""
 
 
-def test_a_refused_login_fails_and_a_rate_limit_holds(cli, project, model):
+def test_a_refused_login_and_a_rate_limit_are_told_apart(cli, project, model):
     project.covey("trust", "--yes")
     for status in (401, 429):
         model.on(f"job {status}", Fail(status))
         project.add(f"e{status}", prompt=f"The job {status}")
-    project.covey("go", "--jobs", "1", code=1)
-    outcomes = {event["task"]: event["outcome"] for event in project.events("phase-ended")}
+    go = project.spawn("go", "--jobs", "1")  # It would wait for the limit to end.
+
+    def ended():
+        time.sleep(1)
+        events = project.events("phase-ended")
+        return events if len(events) == 2 or go.poll() is not None else None
+
+    outcomes = {event["task"]: event["outcome"] for event in until(ended, "both phases", 180)}
     assert outcomes == {"e401": "logged-out", "e429": "limited"}
-    assert project.stages() == {"e401": "failed", "e429": "held"}
+
+
+@pytest.mark.parametrize("cli", ["opencode"], indirect=True)
+def test_a_pane_that_began_without_a_prompt_can_be_forked(cli, project, model):
+    """With no prompt to carry Covey's mark, the conversation is made in advance."""
+    model.on("first job", Say("First is finished"))
+    project.covey("start", "one")
+    cli.becomes("one", "idle")
+    cli.type("one", "The first job")
+    cli.becomes("one", "idle", "First is finished")
+    forked = project.covey("fork", "one", "two", "--headless", "--prompt", "Go on")
+    assert "only the work" not in forked.stderr

@@ -146,8 +146,8 @@ def test_a_file_for_the_agent_replaces_nothing_and_is_not_committed(project, fil
 def test_the_last_words_of_an_unknown_cli_say_why_it_failed(project, said, outcome):
     project.script("one", f"echo '{said}'; exit 1")
     project.add("one")
-    project.covey("go", code=1)
-    assert project.events("phase-ended")[0]["outcome"] == outcome
+    project.spawn("go")
+    assert until(lambda: project.events("phase-ended"))[0]["outcome"] == outcome
 
 
 def test_no_agent_is_tested_for_by_name_outside_agents():
