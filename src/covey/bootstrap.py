@@ -12,6 +12,7 @@ from covey.adapters.git.history import GitHistory
 from covey.adapters.git.landing import GitLander
 from covey.adapters.git.new import new_repository
 from covey.adapters.git.spares import GitSpares
+from covey.adapters.git.wiring import GitWiring
 from covey.adapters.git.work import GitWork
 from covey.adapters.git.worktrees import GitWorktrees
 from covey.adapters.runner import LocalRunner
@@ -48,6 +49,7 @@ def open_context(cwd: Path, env: Mapping[str, str], notify: Callable[[str], None
         spares=GitSpares(git, place, worktrees),
         sandbox=sandbox,
         guard=GitGuard(),
+        wiring=GitWiring(git, place, env.get("HOME")),
         terminal=tmux,
         lookout=TmuxLookout(tmux, Client(inherited(env))),
         broker=LocalBroker(folder, place, runner, env, notify),

@@ -18,6 +18,7 @@ from covey.ports.runner import Runner
 from covey.ports.sandbox import Sandbox
 from covey.ports.spares import Spares
 from covey.ports.terminal import Terminal
+from covey.ports.wiring import Wiring
 from covey.store.folder import StateFolder
 from covey.store.store import Store
 
@@ -40,6 +41,7 @@ class Context:
     spares: Spares
     sandbox: Sandbox
     guard: Guard
+    wiring: Wiring
     terminal: Terminal
     lookout: Lookout
     broker: Broker
