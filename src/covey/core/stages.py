@@ -2,10 +2,12 @@
 
 A task moves only by `after(stage, trigger)`. Interactive and headless tasks share the table:
 
-    queued -> building -> checking -> ready -> approved -> landed
-                           ^    |                 |
-                           |    v                 |
-                           fixing <---------------+
+    queued -> [planning] -> building -> checking -> ready -> approved -> landed
+                                         ^    |                 |
+                                         |    v                 |
+                                         fixing <---------------+
+
+Spec tests are written in `building`, and a step that is being repaired stays in its stage.
 
 A red gate and a refused landing both send work back to its author. A headless author gets a fix
 round (FIX); an interactive one is simply building again (REOPEN), as is any task whose branch gains
@@ -47,10 +49,12 @@ class Trigger(StrEnum):
 
 _ANY = frozenset(Stage)
 _OPEN = _ANY - {Stage.LANDED}
+WORKING = frozenset({Stage.QUEUED, Stage.PLANNING, Stage.BUILDING, Stage.FIXING})
+"""Stages in which the next step is an agent's."""
 
 TRANSITIONS: dict[Trigger, tuple[frozenset[Stage], Stage]] = {
-    Trigger.PLAN: (frozenset({Stage.QUEUED}), Stage.PLANNING),
-    Trigger.BUILD: (frozenset({Stage.QUEUED, Stage.PLANNING}), Stage.BUILDING),
+    Trigger.PLAN: (WORKING, Stage.PLANNING),
+    Trigger.BUILD: (WORKING, Stage.BUILDING),
     Trigger.CHECK: (_ANY, Stage.CHECKING),
     Trigger.PASS: (frozenset({Stage.CHECKING}), Stage.READY),
     Trigger.FIX: (_OPEN - {Stage.QUEUED, Stage.PLANNING}, Stage.FIXING),
@@ -63,9 +67,6 @@ TRANSITIONS: dict[Trigger, tuple[frozenset[Stage], Stage]] = {
     Trigger.HOLD: (_OPEN, Stage.HELD),
     Trigger.RETRY: (frozenset({Stage.FAILED, Stage.HELD}), Stage.QUEUED),
 }
-
-WORKING = frozenset({Stage.QUEUED, Stage.PLANNING, Stage.BUILDING, Stage.FIXING})
-"""Stages in which the next step is an agent's."""
 
 
 def after(stage: Stage, trigger: Trigger) -> Stage:

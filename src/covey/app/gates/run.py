@@ -3,14 +3,16 @@
 import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from covey.app.context import Context
-from covey.app.flows.steps import spec_test_commands
+from covey.app.flows.frozen import TestRun, spec_test_runs
 from covey.app.gates.checkout import GateCheckout, lease, provision_key
 from covey.app.provision.commands import SetupFailed
+from covey.app.setup.tamper import watch_from_now
 from covey.app.setup.trust import require_trust
 from covey.core.config.schema import GATES
 from covey.core.errors import CheckoutFailed, CoveyError
@@ -30,13 +32,14 @@ class Subject(NamedTuple):
     label: str = ""
     changes: Sequence[str] = ()
     """What `{{CHANGE_ID}}` stands for. A command that names it runs once for each."""
-    spec_tests: Sequence[str] = ()
+    spec_tests: Sequence[TestRun] = ()
 
 
 class _Gate(NamedTuple):
     key: str
     name: str
     command: str
+    localhost: bool = False
 
 
 def run_gates(ctx: Context, subject: Subject, meanwhile: Callable[[], None]) -> list[Verdict]:
@@ -59,8 +62,23 @@ def run_gates(ctx: Context, subject: Subject, meanwhile: Callable[[], None]) -> 
                     return [_unready("setup", error.command, error.remedy)]
                 except CheckoutFailed as error:  # As for a submodule's commit that is nowhere.
                     return [_unready("checkout", "git checkout", error.cause)]
-                verdicts = list(_run_each(ctx, subject, gates, checkout))
+                verdicts = list(_run_each(ctx, subject, gates, checkout, meanwhile))
             return verdicts or []
+
+
+def run_alone(
+    ctx: Context, subject: Subject, run: TestRun, meanwhile: Callable[[], None]
+) -> Verdict:
+    """One run for the RED check, in a checkout of its own. Its job's files are there to read."""
+    require_trust(ctx)
+    tree, setup, _ = _gates(ctx, subject)
+    key = digest("red", tree, run.command, setup or "")
+    earlier = ctx.store.verdicts.get(key)
+    with lease(ctx, [key], meanwhile) as checkout:
+        if (adopted := ctx.store.verdicts.get(key)) and adopted != earlier:
+            return adopted
+        checkout.prepare(subject.commit, setup)
+        return _run(ctx, subject, _Gate(key, "red", *run), checkout, meanwhile)
 
 
 def known_verdicts(
@@ -76,7 +94,7 @@ def subject_of(
     """With what these tasks add to the gates."""
     tasks = [task for task in map(ctx.store.find, names) if task is not None]
     changes = list(dict.fromkeys(task.spec.change for task in tasks if task.spec))
-    tests = list(dict.fromkeys(each for task in tasks for each in spec_test_commands(ctx, task)))
+    tests = list(dict.fromkeys(each for task in tasks for each in spec_test_runs(ctx, task)))
     return Subject(commit, base, names, label, changes, tests)
 
 
@@ -84,20 +102,19 @@ def first_red(verdicts: Sequence[Verdict]) -> Verdict | None:
     return next((verdict for verdict in verdicts if verdict.problem), None)
 
 
-def _commands(ctx: Context, subject: Subject) -> list[tuple[str, str]]:
-    commands = [*ctx.config.gate_commands, *(("spec-tests", each) for each in subject.spec_tests)]
+def _commands(ctx: Context, subject: Subject) -> list[tuple[str, str, bool]]:
     return [
-        (name, command.replace(_CHANGE, shlex.quote(change)))
-        for name, command in commands
+        (name, command.replace(_CHANGE, shlex.quote(change)), False)
+        for name, command in ctx.config.gate_commands
         for change in (subject.changes if _CHANGE in command else [""])
-    ]
+    ] + [("spec-tests", run.command, run.localhost) for run in subject.spec_tests]
 
 
 def _gates(ctx: Context, subject: Subject) -> tuple[str, str | None, list[_Gate]]:
     setup = provision_key(ctx, subject.commit)
     tree = ctx.history.resolve(f"{subject.commit}^{{tree}}") or ""
     commands = _commands(ctx, subject)
-    return tree, setup, [_Gate(digest(tree, c, setup or ""), name, c) for name, c in commands]
+    return tree, setup, [_Gate(digest(tree, each[1], setup or ""), *each) for each in commands]
 
 
 def _known(ctx: Context, gates: Sequence[_Gate], since: float) -> list[Verdict] | None:
@@ -114,18 +131,20 @@ def _known(ctx: Context, gates: Sequence[_Gate], since: float) -> list[Verdict] 
 
 
 def _run_each(
-    ctx: Context, subject: Subject, gates: Sequence[_Gate], checkout: GateCheckout
+    ctx: Context,
+    subject: Subject,
+    gates: Sequence[_Gate],
+    checkout: GateCheckout,
+    meanwhile: Callable[[], None],
 ) -> Iterator[Verdict]:
-    for key, name, command in gates:
+    for gate in gates:
+        key, name = gate.key, gate.name
         earlier = ctx.store.verdicts.get(key)
         # Those before the tests run again, since later ones may need what they leave behind.
         if earlier and not earlier.problem and name not in GATES[: GATES.index("test")]:
             yield earlier
             continue
-        job = _announce(ctx, subject, name, command)
-        pending = Pending(key=key, gate=name, command=command, commit=subject.commit, job=job)
-        if (verdict := checkout.run(pending, subject.base)) is None:
-            raise CoveyError(f"the {name} gate was killed", "run it again")
+        verdict = _run(ctx, subject, gate, checkout, meanwhile)
         if earlier and (earlier.problem or earlier.flaky) and not verdict.problem:
             verdict = replace(verdict, flaky=True)
             ctx.store.verdicts.put(key, verdict)
@@ -136,6 +155,32 @@ def _run_each(
         yield verdict
         if verdict.problem:
             return
+
+
+def _run(
+    ctx: Context,
+    subject: Subject,
+    gate: _Gate,
+    checkout: GateCheckout,
+    meanwhile: Callable[[], None],
+) -> Verdict:
+    key, name, command, localhost = gate
+    with ExitStack() as stack:
+        if localhost and not ctx.config.worktree.ports.vars:
+            stack.enter_context(any_of([ctx.folder.lock("localhost")], meanwhile))
+        job = _announce(ctx, subject, name, command)
+        if _is_unattended(ctx, subject):  # The command runs what an agent wrote.
+            stack.enter_context(watch_from_now(ctx, f"gate {checkout.path.name}", job=job))
+        pending = Pending(key=key, gate=name, command=command, commit=subject.commit, job=job)
+        verdict = checkout.run(pending, subject.base)
+    if verdict is None:
+        raise CoveyError(f"the {name} gate was killed", "run it again")
+    return verdict
+
+
+def _is_unattended(ctx: Context, subject: Subject) -> bool:
+    tasks = filter(None, map(ctx.store.find, subject.tasks))
+    return any(task.headless for task in tasks) and ctx.folder.lock("drive").is_held()
 
 
 def _announce(ctx: Context, subject: Subject, gate: str, command: str) -> str:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from covey.app.provision.files import write_variables
 from covey.app.provision.made import watching
 from covey.app.provision.ports import release_ports
 from covey.app.provision.site import Site, records
+from covey.app.setup.tamper import SETUP_SLOTS, installing
 from covey.app.setup.trust import require_trust
 from covey.app.shell import shell_job, tail
 from covey.core.errors import CoveyError, Interrupted
@@ -21,8 +22,6 @@ from covey.core.names import first_free
 from covey.core.placeholders import PATH_VARIABLE, hook_command
 from covey.core.provision import assignments, check_values, masked
 from covey.store.locks import any_of
-
-AT_ONCE = 4
 
 
 class SetupFailed(CoveyError):
@@ -184,5 +183,8 @@ def _failure(site: Site, title: str, command: str, job: str, ending: Ending) -> 
     return failure
 
 
-def _turn(site: Site) -> AbstractContextManager[int]:
-    return any_of([site.ctx.folder.lock(f"setup {n}") for n in range(AT_ONCE)], site.meanwhile)
+@contextmanager
+def _turn(site: Site) -> Iterator[None]:
+    locks = [site.ctx.folder.lock(f"setup {n}") for n in range(SETUP_SLOTS)]
+    with any_of(locks, site.meanwhile) as slot, installing(site.ctx, slot):
+        yield

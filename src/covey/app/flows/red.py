@@ -1,0 +1,43 @@
+"""The RED check: at the freeze commit, each new test file has to fail."""
+
+from collections.abc import Sequence
+
+from covey.app.context import Context
+from covey.app.flows.frozen import runs_of
+from covey.app.gates.run import Subject, run_alone
+from covey.app.parallel import each
+from covey.app.shell import tail
+from covey.app.tasks.ownership import honour_requests
+from covey.core.errors import CoveyError
+from covey.core.task import Task
+
+_CANNOT_START = (126, 127)
+
+
+def not_red(ctx: Context, task: Task, head: str, paths: Sequence[str]) -> list[str]:
+    """The files that pass. A run that shows neither that nor a failure is an error."""
+    subject = Subject(head, ctx.base_head(), [task.name], "before the build")
+    meanwhile = honour_requests(ctx, task.name)
+    run_of = {path: runs_of(ctx, [path])[0] for path in paths}
+    runs = list(dict.fromkeys(run_of.values()))
+    verdicts = each(
+        ctx,
+        lambda run: run_alone(ctx, subject, run, meanwhile),
+        runs,
+        at_once=ctx.config.gates.jobs,
+    )
+    green = set()
+    for run, verdict in zip(runs, verdicts, strict=True):
+        if isinstance(verdict, CoveyError):
+            raise verdict
+        ending = ctx.runner.wait(verdict.job)
+        if ending.kind != "exited" or ending.status in _CANNOT_START:
+            said = tail(ctx.runner.output(verdict.job), 5)
+            remedy = f"repair its runner in [spec_tests], then `covey task retry {task.name}`"
+            raise CoveyError(
+                f"`{run.command}` {ending}, which does not show that the spec tests fail",
+                f"{said}\n{remedy}".lstrip(),
+            )
+        if ending.ok:
+            green.add(run)
+    return [path for path in paths if run_of[path] in green]
