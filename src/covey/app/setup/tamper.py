@@ -177,14 +177,13 @@ def _compare(ctx: Context) -> tuple[list[str], dict[str, Wire]]:
 
 
 def _adopt(ctx: Context, keys: Collection[str], now: Mapping[str, Wire]) -> list[str]:
-    """Marks these anew. Returns their names."""
+    """Marks these anew, and returns their names. An alarm ends when it is next compared."""
     if not keys:
         return []
     watch = _watch(ctx)
     fresh = {key: mark(now[key]) for key in keys if key in now}
     marks = {key: each for key, each in watch.marks.items() if key not in keys} | fresh
-    left = {key: name for key, name in watch.alarms.items() if key not in keys}
-    _shelf(ctx).put("watch", replace(watch, marks=marks, alarms=left))
+    _shelf(ctx).put("watch", replace(watch, marks=marks))
     return sorted({each.name for key, each in (watch.marks | fresh).items() if key in keys})
 
 
