@@ -1,6 +1,7 @@
 """Agents that are defined by configuration alone."""
 
 import ast
+import json
 import re
 import tomllib
 from pathlib import Path
@@ -12,6 +13,7 @@ from covey.agents.catalog import builtin
 from tests.rig.project import until
 
 MANUAL = Path(__file__).parents[2] / "docs" / "agents.md"
+JUDGES = ("review", "audit")
 RULE = ".cursor/rules/covey.mdc"
 
 
@@ -19,8 +21,10 @@ def test_an_unknown_cli_runs_both_ways_from_the_manuals_five_lines(project):
     lines = re.search(r"```toml\n(.*?)```", MANUAL.read_text(), re.S)[1]
     assert len(lines.splitlines()) == 5
     project.write({".config/covey/config.toml": lines}, at=project.home)
+    verdicts = json.dumps({judge: {"verdict": "pass", "findings": []} for judge in JUDGES})
     project.program(
         tomllib.loads(lines)["agents"]["mine"]["command"],
+        f"[ $COVEY_PHASE = judge ] && exec echo '{verdicts}'\n"
         'if [ "$1" = --batch ]; then cat >told.txt; else echo "heard $1"; exec cat; fi',
     )
     project.covey("start", "one", "--agent", "mine", "--prompt", "Say hello")
