@@ -35,6 +35,7 @@ HABITS = {
     "tabs": lambda text: (
         re.sub(r"(?m)^  ", "\t", text).replace("- [", "-\t[").replace("s: p", "s:\tp")
     ),
+    "hard spaces": lambda text: re.sub(r"(?m)^(#+|-|status:) ", "\\1\u00a0", text),
     "capitals": lambda text: text.replace("[x]", "[X]"),
     "stars": lambda text: re.sub(r"(?m)^( *)- ", r"\1* ", text),
     "no final newline": str.rstrip,
@@ -162,6 +163,7 @@ def fix_with(old, new):
         ("openspec", CHANGE, "- [x] a\n\n<!--\n- [ ] b\n", 3, "never closed"),
         ("openspec", CHANGE, "\n- [ ] 1.1 <!-- what -->\n", 2, "does not say"),
         ("openspec", CHANGE, "a\ncafé".encode("latin-1"), 2, "UTF-8"),
+        ("openspec", CHANGE, "- [x] a\n• [ ] b\n", 2, "begins with"),
         ("openspec", CHANGE, "x" * 600_000, 1, "512 KiB"),
         ("markdown", "specs/a.md", "---\nstatus: pending\n", 1, "no closing"),
         ("markdown", "specs/a.md", "---\nstatus: pending\ntitle: a: b\n---\nx", 3, "YAML"),

@@ -17,6 +17,8 @@ MAX_BYTES = 512 << 10
 _PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _BOX = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s*\[(\s*|\s*[^\]\s]\s*(?=\](?![(\[])))\]")
+_STRAY_BOX = re.compile(r"\s*[•·–—]?\s*\[ \]\s+\S")
+_SPACES = str.maketrans("\u00a0\u202f\u3000", "   ")
 _TASK_ID = re.compile(r"[*_`\[]*(T\d+[a-z]?)(?![^\W_])")
 
 
@@ -58,7 +60,8 @@ class Document:
             raise Unreadable(path, line, "it holds a NUL byte; save it as UTF-8 text")
         self.path, self.data, self.bom = path, data, "\ufeff" * text.startswith("\ufeff")
         self.lines: list[str] = _LINE.findall(text.removeprefix(self.bom))
-        self.front = FrontMatter(path, self.lines)
+        self._spaced = [line.translate(_SPACES) for line in self.lines]
+        self.front = FrontMatter(path, self._spaced)
 
     def between(self, first: int, last: int) -> str:
         return "\n".join(line.rstrip("\r\n") for line in self.lines[first - 1 : last]).strip()
@@ -94,7 +97,7 @@ class Document:
         """The lines outside front matter, code fences and comments."""
         hidden = {n for token in self._asides for n in range(*token.map or (0, 0))}
         numbers = range(self.front.end, len(self.lines))
-        return {n + 1: self.lines[n].rstrip("\r\n") for n in numbers if n not in hidden}
+        return {n + 1: self._spaced[n].rstrip("\r\n") for n in numbers if n not in hidden}
 
     @cached_property
     def boxes(self) -> list[Box]:
@@ -118,12 +121,18 @@ class Document:
     @property
     def problems(self) -> list[Problem]:
         """What would lose tasks without a word."""
-        return [
+        found = [
             self.problem(token.map[0] + 1, "this is never closed, and hides the tasks below it")
             for token in self._asides
             if token.map and not self._is_closed(token)
             if any(map(_BOX.match, self.lines[slice(*token.map)]))
         ]
+        for number, line in self.prose.items():
+            if _STRAY_BOX.match(line):
+                found.append(self.problem(number, "a task begins with `- [ ]`"))
+            elif line.startswith("\x1b"):
+                found.append(self.problem(number, "it begins with a terminal's escape code"))
+        return found
 
     def problem(self, line: int, text: str) -> Problem:
         return Problem(self.path, line, text)
@@ -148,7 +157,7 @@ class Document:
 
     @cached_property
     def _tokens(self) -> list[Token]:
-        lines = (line.rstrip("\r\n") for line in self.lines[self.front.end :])
+        lines = (line.rstrip("\r\n") for line in self._spaced[self.front.end :])
         return _PARSER.parse("\n" * self.front.end + "\n".join(lines))
 
 

@@ -23,10 +23,10 @@ def fits(folder: Folder) -> bool:
 def read(folder: Folder) -> Iterator[Spec]:
     for path in folder.find("*.md"):
         name = PurePosixPath(path).stem
+        if name.lower() == "readme":
+            continue
         try:
             plan = folder.read(path)
-            if name.lower() == "readme":
-                continue
             spec = checklist_of(plan, name, _problems(plan))
             if spec.state == "open" and not plan.boxes and not spec.errors:
                 spec = replace(spec, state="draft")

@@ -7,6 +7,7 @@ from tests.rig.mcp import over_http, over_stdio
 from tests.rig.project import alive, until
 
 READING = {"tasks", "conflicts", "diff", "inbox", "wait", "manual", "notes"}
+READING |= {"specs", "check_specs", "governance", "learnings"}
 WRITING = {"note", "read_mail", "start", "stop", "tell", "check"}
 
 

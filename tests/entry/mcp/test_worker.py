@@ -8,7 +8,7 @@ from tests.rig.mcp import over_http, over_stdio
 from tests.rig.project import BIN, until
 
 WRITING = {"status", "intent", "ask", "send", "done", "blocked", "note", "read_mail"}
-READING = {"notes", "tasks", "conflicts"}
+READING = {"notes", "tasks", "conflicts", "specs", "governance"}
 
 
 def connect(worker, how="auto"):

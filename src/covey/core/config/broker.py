@@ -17,3 +17,4 @@ class BrokerSettings(Table, frozen=True):
 
 class Mcp(Table, frozen=True):
     name: Annotated[Text, PLAIN] = "covey"
+    allow_repo_writes: bool = False

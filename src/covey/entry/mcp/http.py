@@ -26,9 +26,10 @@ def manager(service: Service, *, for_workers: bool) -> StreamableHTTPSessionMana
             return await orchestrate(ctx, tool)
 
     role, run = (worker, as_worker) if for_workers else (orchestrator, as_orchestrator)
+    tools = worker.TOOLS if for_workers else orchestrator.tools(ctx)
     # The broker's guard has checked Host and Origin.
     return StreamableHTTPSessionManager(
-        build_server(ctx.config.mcp.name, role.INSTRUCTIONS, role.TOOLS, run),
+        build_server(ctx.config.mcp.name, role.INSTRUCTIONS, tools, run),
         stateless=True,
         json_response=True,
         json_cancel_on_disconnect=True,

@@ -25,7 +25,7 @@ from covey.core.event import Event
 from covey.core.mail import ORCHESTRATOR, Letter, Name
 from covey.core.text import nearest, one_line
 from covey.entry.broker.client import addressee
-from covey.entry.mcp import worker
+from covey.entry.mcp import documents, worker
 from covey.entry.mcp.tool import MAX_CHARACTERS, Report, Seat, Tool, lines
 from covey.wire.events import flat
 from covey.wire.mail import item_row
@@ -206,5 +206,10 @@ INSTRUCTIONS = (
 )
 TOOLS: tuple[type[Tool], ...] = (
     *(worker.Tasks, worker.Conflicts, Diff, Inbox, Wait, Manual, worker.Notes),
+    *(documents.Specs, documents.CheckSpecs, documents.Governance, documents.Learnings),
     *(worker.Note, worker.ReadMail, Start, Stop, Tell, Check),
 )
+
+
+def tools(ctx: Context) -> tuple[type[Tool], ...]:
+    return (*TOOLS, *documents.writing_tools(ctx))

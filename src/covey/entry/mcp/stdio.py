@@ -32,7 +32,7 @@ def serve_orchestrator(ctx: Context) -> None:
     if _below_a_worker(ctx):
         _serve(build_server(name, "A Covey worker does not orchestrate.", (), run))
     else:
-        _serve(build_server(name, orchestrator.INSTRUCTIONS, orchestrator.TOOLS, run))
+        _serve(build_server(name, orchestrator.INSTRUCTIONS, orchestrator.tools(ctx), run))
 
 
 def serve_worker() -> None:

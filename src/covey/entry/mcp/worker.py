@@ -12,6 +12,7 @@ from covey.app.radar.query import known_conflicts, sweep
 from covey.core.errors import CoveyError
 from covey.core.mail import Letter, Message, Name, as_context, sender_name
 from covey.entry.broker.client import addressee
+from covey.entry.mcp.documents import Governance, Specs
 from covey.entry.mcp.tool import Report, Seat, Tool, lines
 
 Files = Annotated[
@@ -197,5 +198,5 @@ INSTRUCTIONS = (
 )
 TOOLS: tuple[type[Tool], ...] = (
     *(Status, Intent, Ask, Send, Done, Blocked, Note),
-    *(Notes, ReadMail, Tasks, Conflicts),
+    *(Notes, ReadMail, Tasks, Conflicts, Specs, Governance),
 )
