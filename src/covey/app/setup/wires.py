@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
 
 from covey.app.context import Context
 from covey.app.setup.config import user_config_path
@@ -19,6 +20,8 @@ def read_wires(ctx: Context, in_use: Collection[str]) -> dict[str, Wire]:
         for task in ctx.store.tasks()
         if task.worktree and task.intent is None and not task.in_place
     ]
+    # The hooks inside an enclosed worktree run only in its sandbox.
+    in_use = [path for path in in_use if not ctx.sandbox.encloses(Path(path))]
     pushed = None if ctx.config.land.via == "local" else ctx.base
     wires = [*ctx.wiring.read(worktrees, in_use, pushed), *_user_settings(ctx)]
     return {digest(wire.name, wire.key): wire for wire in wires}
