@@ -17,7 +17,7 @@ from covey.core.activity import read_screen
 from covey.core.config.reading import combine
 from tests.rig.clis import CLIS, wire_up
 from tests.rig.model import INPUT_TOKENS, OUTPUT_TOKENS, Call, Fail, Say, Shell, Write
-from tests.rig.project import BIN, Project, Terminal, until, wait_for_file
+from tests.rig.project import BIN, Project, Terminal, need, until, wait_for_file
 
 pytestmark = pytest.mark.timeout(600)
 
@@ -229,5 +229,18 @@ def test_a_pane_that_began_without_a_prompt_can_be_forked(cli, project, model):
     cli.becomes("one", "idle")
     cli.type("one", "The first job")
     cli.becomes("one", "idle", "First is finished")
+    forked = project.covey("fork", "one", "two", "--headless", "--prompt", "Go on")
+    assert "only the work" not in forked.stderr
+
+
+def test_in_coveys_sandbox_it_commits_and_keeps_its_conversation(cli, project, model):
+    need("bwrap")
+    project.configure(sandbox={"enabled": True})
+    project.covey("trust", "--yes")
+    model.on("first job", Write("new.txt", "new\n"), Shell("git add -A && git commit -m Inside"))
+    project.add("one", prompt="The first job")
+    project.covey("go")
+    assert project.git("log", "-1", "--format=%s", "one") == "Inside"
+    assert "Your branch is one" in cli.request("first job").text
     forked = project.covey("fork", "one", "two", "--headless", "--prompt", "Go on")
     assert "only the work" not in forked.stderr
