@@ -107,9 +107,18 @@ def test_spec_tests_come_alone_and_each_file_must_fail(project, first, told):
     assert told in project.calls("a")[2].prompt and "a.sh:" not in project.calls("a")[2].prompt
 
 
-@pytest.mark.parametrize(("run", "said"), [("absent {files}", "127"), ("sleep 60", "timed out")])
+@pytest.mark.parametrize(
+    ("run", "said"),
+    [
+        ("absent {files}", "127"),
+        ("sleep 60", "timed out"),
+        ("python -m absent {files}", "No module named absent"),
+    ],
+)
 def test_a_runner_that_cannot_start_is_an_error_and_costs_no_agent_run(project, run, said):
-    project.configure(spec_tests={"tests/*.sh": {"run": run}}, gates={"timeout": "1s"})
+    project.configure(
+        spec_tests={"tests/*.sh": {"run": run}}, gates={"timeout": "1s" if "sleep" in run else "1m"}
+    )
     project.add("a")
     assert said in project.covey("go", code=1).stdout
     project.configure(spec_tests={"tests/*.sh": {"run": RUN}}, gates={"timeout": "1m"})
@@ -185,6 +194,19 @@ def test_go_is_killed_in_a_step_and_none_is_paid_for_twice(project, step):
     (project.home / "on").touch()
     project.covey("go", "--land")
     assert phases(project) == ["plan", "spec-tests", "build"] and "built" in project.files()
+
+
+def test_go_is_killed_in_a_fix_round_and_that_is_not_paid_for_twice(project):
+    project.script("a", "touch other")
+    project.script("a", f"{wait_for_file(project.home / 'on')}; touch built", phase="fix")
+    project.add("a")
+    go = project.spawn("go", "--land")
+    project.call("a", 3)
+    os.kill(go.pid, signal.SIGKILL)
+    go.wait()
+    (project.home / "on").touch()
+    project.covey("go", "--land")
+    assert phases(project) == ["plan", "spec-tests", "build", "fix"] and "built" in project.files()
 
 
 def test_go_is_killed_again_and_again_between_the_steps(project):

@@ -1,5 +1,6 @@
 """The RED check: at the freeze commit, each new test file has to fail."""
 
+import re
 from collections.abc import Sequence
 
 from covey.app.context import Context
@@ -12,6 +13,8 @@ from covey.core.errors import CoveyError
 from covey.core.task import Task
 
 _CANNOT_START = (126, 127)
+_NO_RUNNER = re.compile(r".*python[\d.]*: No module named [\w.]+\s*")
+"""What `python -m` says, with status 1. A test's own failed import quotes the name."""
 
 
 def not_red(ctx: Context, task: Task, head: str, paths: Sequence[str]) -> list[str]:
@@ -31,8 +34,9 @@ def not_red(ctx: Context, task: Task, head: str, paths: Sequence[str]) -> list[s
         if isinstance(verdict, CoveyError):
             raise verdict
         ending = ctx.runner.wait(verdict.job)
-        if ending.kind != "exited" or ending.status in _CANNOT_START:
-            said = tail(ctx.runner.output(verdict.job), 5)
+        said = tail(ctx.runner.output(verdict.job), 5)
+        absent = ending.status in _CANNOT_START or (not ending.ok and _NO_RUNNER.fullmatch(said))
+        if ending.kind != "exited" or absent:
             remedy = f"repair its runner in [spec_tests], then `covey task retry {task.name}`"
             raise CoveyError(
                 f"`{run.command}` {ending}, which does not show that the spec tests fail",
