@@ -126,6 +126,11 @@ def is_open(task: Task) -> bool:
     return task.headless and not at_rest
 
 
+def awaits_any_run(task: Task) -> bool:
+    """Queued by `task add`, and not yet left for a person's review."""
+    return task.standing and is_open(task) and task.stage not in SETTLED
+
+
 def _live(state: State) -> list[Task]:
     return [t for t in state.tasks if t.headless and state.set_aside.get(t.name) != t]
 

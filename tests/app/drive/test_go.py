@@ -224,9 +224,26 @@ def test_a_conflict_that_nobody_resolved_is_not_settled_for_one_side(project):
 
 
 def test_land_in_advance_does_not_cover_work_that_was_left_for_review(project):
+    project.add("added")
     project.covey("go", "Risky")
     project.covey("go", "Typo", "--land")
-    assert project.stages() == {"covey/risky": "ready", "covey/typo": "landed"}
+    assert project.stages() == {"added": "ready", "covey/risky": "ready", "covey/typo": "landed"}
+
+
+def test_land_in_advance_for_specs_that_are_all_done_is_not_a_bare_one(project):
+    project.configure(specs={"type": "markdown"})
+    project.commit({"specs/api.md": "---\nstatus: done\n---\nAdd it.\n"})
+    project.covey("go", "Risky")
+    project.covey("go", "--specs", "api", "--land")
+    project.add("added")
+    project.covey("go", "--all-specs", "--land")
+    assert project.stages() == {"covey/risky": "ready", "added": "landed"}
+
+
+def test_land_in_advance_leaves_a_task_for_which_no_test_gate_ran(project):
+    project.configure(gates={"test": "false {{CHANGE_ID}}"})
+    assert "no test gate ran" in project.covey("go", "Typo", "--land", code=1).stdout
+    assert project.stages() == {"covey/typo": "ready"}
 
 
 def test_a_persons_uncommitted_files_are_not_committed_with_a_headless_task(project):

@@ -1,5 +1,7 @@
 """Carrying out what the drive loop decided. Each effect runs on a thread of its own."""
 
+from msgspec.structs import replace
+
 from covey.app.context import Context
 from covey.app.drive.escalate import escalate
 from covey.app.drive.supervise import check_turn
@@ -65,6 +67,15 @@ def _land(ctx: Context, effect: Land) -> None:
                 if held := held_if_tampered(ctx, task):
                     ctx.store.save(held)
                 else:
-                    tasks.append(approve_in_advance(ctx, follow_branch(ctx, task)))
+                    tasks.append(_approved_if_tested(ctx, follow_branch(ctx, task)))
     if entries := approved_entries(tasks):
         land(ctx, entries)
+
+
+def _approved_if_tested(ctx: Context, task: Task) -> Task:
+    """A command that names the change does not run for a task without a spec."""
+    tests = (command for gate, command in ctx.config.gate_commands if gate == "test")
+    if task.stage is not Stage.READY or task.spec or any("{{CHANGE_ID}}" not in t for t in tests):
+        return approve_in_advance(ctx, task)
+    reason = f"it has no spec, so no test gate ran for it; see `covey diff {task.name}`"
+    return ctx.store.save(replace(task, reason=reason), "waiting", reason=reason)

@@ -17,7 +17,7 @@ from covey.app.tasks.sync import sync
 from covey.app.tidy.upkeep import schedule_upkeep
 from covey.app.workers.pause import resume
 from covey.app.workers.stop import is_driving
-from covey.core.drive import is_open
+from covey.core.drive import awaits_any_run, is_open
 from covey.core.errors import UsageError
 from covey.core.task import Task
 from covey.wire.report import Report
@@ -58,13 +58,17 @@ def plan(ctx: Context, orders: Orders) -> Plan:
     own = [*filter(None, map(ctx.store.find, orders.tasks))]
     own += queue_specs(ctx, orders.specs, orders.agent, orders.options)
     own += add_prompts(ctx, orders.prompts, orders.agent, orders.options)
+    land = orders.land
+    if orders.specs.wanted and not own:  # No spec is open, which must not read as a bare --land.
+        own = list(filter(awaits_any_run, ctx.store.tasks()))
+        land = land and bool(own)
     tasks = (
         own if own and is_driving(ctx) else [task for task in ctx.store.tasks() if is_open(task)]
     )
     settings = ctx.config.go
     limits = (settings.budget.usd, settings.task_budget.usd * len(tasks))
     jobs = 1 if repo_settings(ctx).singleton else orders.jobs or settings.jobs
-    return Plan(tasks, own, jobs, orders.land, min(filter(None, limits), default=None))
+    return Plan(tasks, own, jobs, land, min(filter(None, limits), default=None))
 
 
 def go(ctx: Context, run: Plan, watcher: Watcher = lambda tasks, events: None) -> Report:

@@ -14,7 +14,16 @@ from covey.app.drive.supervise import is_supervising, turned
 from covey.app.workers.budget import run_overspent
 from covey.app.workers.limits import parked
 from covey.app.workers.pause import is_paused
-from covey.core.drive import Effect, Land, State, decide, is_open, next_alarm, unfinished
+from covey.core.drive import (
+    Effect,
+    Land,
+    State,
+    awaits_any_run,
+    decide,
+    is_open,
+    next_alarm,
+    unfinished,
+)
 from covey.core.event import Event
 from covey.core.schedule import Slots
 from covey.core.stages import Stage
@@ -88,7 +97,7 @@ class Loop:
         if self._driving and scope.role == "drive":
             scope.watched.update(task.id for task in tasks if is_open(task))
             if scope.approved is not None:
-                scope.approved.update(task.id for task in tasks if is_open(task) and task.standing)
+                scope.approved.update(task.id for task in tasks if awaits_any_run(task))
         self._seen = events[-1].seq if events else self._seen
         self._watcher([task for task in tasks if task.id in scope.watched], events)
         if any(event.type == "stop" for event in events):
