@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from covey.agents.hooks import Hooks
 from covey.app.broker.roster import Roster
 from covey.app.context import Context
 from covey.app.mail.inbox import close_item, open_item
@@ -50,10 +51,10 @@ class Reports:
         with self._roster.turn(task):
             prompts = self._ctx.store.inbox.open(f"prompt {task.id} ")
             for key in list(prompts):
-                if report.moment == "tooled" and key.split()[2] == report.call:
+                if _settles(report, key, hooks):
                     close_item(self._ctx, prompts.pop(key))
             # One of several tool calls may go on while another waits for its answer.
-            still_waits = prompts and report.moment in ("tool", "tooled")
+            still_waits = prompts and report.moment in ("tool", "tooled", "answered")
             heard = (
                 replace(report, moment="other")
                 if still_waits or (task.headless and report.moment == "asks")
@@ -77,6 +78,9 @@ class Reports:
             hooks = self._roster.hooks(task)
             if hooks.context(report, "") is None:
                 return Reply()
+            starting = report.moment == "started" and not task.headless
+            if starting and task.name in self._ctx.store.mail.to_wake():
+                return Reply()  # Handed over now, it would start no turn.
             text, seqs = self.offer(task, for_a_turn=report.moment == "rests")
             if not seqs:
                 return Reply()
@@ -172,6 +176,13 @@ class Reports:
         except CoveyError as error:  # Its sender is no longer there to be told.
             text = f"Your {letter.kind} was not sent: {error.cause}"
             send(self._ctx, COVEY, Letter(kind="feedback", to=task.name, text=text), wakes=False)
+
+
+def _settles(report: Report, key: str, hooks: Hooks) -> bool:
+    """An agent that only announces its prompts names no call, and shows one at a time."""
+    if hooks.relay == "never":
+        return report.moment in ("tooled", "asks")
+    return report.moment in ("tooled", "answered") and key.split()[2] == report.call
 
 
 def _read(folder: int, name: str) -> bytes:

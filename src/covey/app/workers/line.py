@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from covey.app.context import Context
+from covey.core.config.sandbox import combined
 from covey.core.errors import CoveyError
 from covey.core.task import Task
 
@@ -23,12 +24,19 @@ def line_variables(ctx: Context, task: Task) -> dict[str, str]:
         return {}
     address = ctx.broker.ensure(ctx.config.broker)
     spool_of(ctx, task).mkdir(0o700, parents=True, exist_ok=True)
-    return {
-        "COVEY_BROKER_URL": address.url,
+    port = {} if _is_offline(ctx, task) else {"COVEY_BROKER_URL": address.url}
+    return port | {
         "COVEY_BROKER_SOCKET": str(address.socket),
         "COVEY_SPOOL": str(spool_of(ctx, task)),
         "COVEY_HOOK": shlex.join([sys.executable, "-I", "-S", str(_HOOK)]),
     }
+
+
+def _is_offline(ctx: Context, task: Task) -> bool:
+    """Then the socket is all that it can reach."""
+    own = ctx.config.agents[task.agent].sandbox
+    policy = combined(ctx.config.sandbox, own, ctx.config.permissions)
+    return bool(policy.enabled) and policy.offline
 
 
 def environment_file(ctx: Context, owner: str) -> Path:
