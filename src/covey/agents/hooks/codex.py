@@ -14,10 +14,11 @@ from covey.core.launch import Launch
 _REPORT_SECONDS = 30
 _INTERRUPT_SECONDS = 3
 """The most that it grants this event."""
+_GRACE = "mcp_optional_startup_grace_ms"
 
 
 class CodexHooks(Hooks):
-    relay = "beside"
+    relay = "before"
 
     def hear(self, payload: Json) -> Report:
         report = super().hear(payload)
@@ -28,7 +29,7 @@ class CodexHooks(Hooks):
         return tokens(at(record, "payload", "info", "last_token_usage"), "input_tokens")
 
 
-def broker_settings(launch: Launch) -> Json:
+def broker_settings(launch: Launch, own: Json) -> Json:
     settings = _hook_settings(launch)
     if url := mcp_url(launch):
         # Under a name of its own, or it is merged with the user's entry for `covey mcp`.
@@ -37,6 +38,8 @@ def broker_settings(launch: Launch) -> Json:
             "bearer_token_env_var": "COVEY_TOKEN",
             "default_tools_approval_mode": "approve",
         }
+        # A server that takes longer is left out of the turn, and the broker's loads on first use.
+        settings[_GRACE] = own.get(_GRACE, 10_000)
     return settings
 
 

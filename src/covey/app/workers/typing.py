@@ -41,11 +41,16 @@ def type_into(
     surface = ctx.terminal.surfaces(task.worker.server).get(task.worker.launch)
     if surface is None or look()[0] != "idle":
         return "not idle"
+    # One that is starting can look idle for a moment, and would lose the paste.
+    delay = max(agent.submit_delay_ms / 1000, 0.15)
+    time.sleep(delay)
+    if look()[0] != "idle":
+        return "not idle"
     on_paste()
     # An escape code could end the paste early; and a CLI may act on the first or the last word.
     text = printable(text)
     ctx.terminal.paste(surface, f" {text} " if _MAY_BE_A_COMMAND.search(text) else text)
-    time.sleep(max(agent.submit_delay_ms / 1000, 0.15))
+    time.sleep(delay)
     activity, pasted = look()
     for _ in range(_ENTERS if activity not in ("waiting", "stopped") else 0):
         ctx.terminal.submit(surface)
