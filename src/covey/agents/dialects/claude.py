@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from covey.agents.failures import failure
+from covey.agents.hooks.claude import hook_settings, mcp_args, mcp_rules
 from covey.agents.reading import (
     Json,
     JsonLines,
@@ -30,7 +31,7 @@ _LOGIN_ATTEMPTS = 3
 
 class Claude(JsonLines):
     def extras(self, launch: Launch) -> Extras:
-        args = ["--settings", json.dumps(_settings(launch))]
+        args = [*mcp_args(launch), "--settings", json.dumps(_settings(launch))]
         if launch.instructions and launch.opening != "new":
             args += ["--system-prompt-snapshot", "off"]  # Else it keeps the first launch's.
         env = {}
@@ -93,10 +94,10 @@ def _outcome(result: Json) -> Outcome:
 
 def _settings(launch: Launch) -> Json:
     # As a setting, since --add-dir opens a dialog for a folder that it does not trust yet.
-    permissions: Json = {"additionalDirectories": launch.folders}
+    permissions: Json = {"additionalDirectories": launch.folders, "allow": mcp_rules(launch)}
     if launch.unattended:
-        permissions["allow"] = [f"Bash({c}{rest})" for c in launch.commands for rest in ("", " *")]
-    settings: Json = {"permissions": permissions}
+        permissions["allow"] += [f"Bash({c}{rest})" for c in launch.commands for rest in ("", " *")]
+    settings: Json = {"permissions": permissions} | hook_settings(launch)
     if launch.sandboxed:
         settings |= {"sandbox": {"enabled": False}, "skipDangerousModePermissionPrompt": True}
     return settings

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from covey.agents.failures import failure
+from covey.agents.hooks.codex import broker_settings
 from covey.agents.reading import (
     Json,
     JsonLines,
@@ -104,7 +105,7 @@ def _settings(launch: Launch) -> Json:
         settings["approval_policy"] = "never"
     if launch.pre_trust:
         settings["projects"] = {launch.worktree: {"trust_level": "trusted"}}
-    return settings
+    return settings | broker_settings(launch, own)
 
 
 def _instructions(launch: Launch) -> str | None:

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from covey.agents.failures import failure
+from covey.agents.hooks.gemini import broker_files
 from covey.agents.reading import (
     Json,
     JsonLines,
@@ -66,6 +67,7 @@ class Gemini(JsonLines):
             args=tuple(args),
             opening_args=opening,
             env=env,
+            files=broker_files(launch),
             scratch_files=files,
             # It would send a prompt from its arguments before it has loaded the history.
             pasted=launch.opening != "new",

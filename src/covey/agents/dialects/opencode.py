@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing
 
 from covey.agents.failures import failure
+from covey.agents.hooks.opencode import broker_settings, plugin_files
 from covey.agents.reading import (
     Json,
     JsonLines,
@@ -49,7 +50,7 @@ class Opencode(JsonLines):
         task = launch.task
         # It believes $PWD over its working directory.
         env = {_CONFIG: json.dumps(_settings(launch)), "PWD": launch.worktree}
-        files = {"instructions.md": launch.instructions or ""}
+        files = {"instructions.md": launch.instructions or ""} | plugin_files(launch)
         if launch.opening == "resume":
             return Extras(env=env, scratch_files=files, pasted=True)
         if launch.opening == "new" and launch.prompt is not None:
@@ -121,7 +122,7 @@ def _settings(launch: Launch) -> Json:
             *items(own, "instructions"),
             f"{launch.scratch}/instructions.md",
         ]
-    return merge(own, settings)
+    return merge(merge(own, settings), broker_settings(launch, own))
 
 
 def _permissions(launch: Launch) -> Json:
@@ -153,7 +154,9 @@ def _import_script(launch: Launch) -> str:
         steps += [f"{program} export --pure {shlex.quote(old)} >{file}.source"]
         steps += [f"sed -E {shlex.quote(rename)} {file}.source >{file}"]
     steps += [f"{program} import --pure {file} >&2"]
-    return "{ " + " && ".join(steps) + '; } </dev/null && exec "$@"'
+    # These exit while they hold its lock on installs, for which a plugin would wait a minute.
+    apart = f"export XDG_STATE_HOME={shlex.quote(launch.scratch)}"
+    return f'({apart}; {" && ".join(steps)}) </dev/null && exec "$@"'
 
 
 def _empty_session(launch: Launch) -> str:
