@@ -39,6 +39,7 @@ def protected(
     """Those of the `changed` paths that are protected. Of a package.json, only its scripts are."""
     hooks = config.worktree.hooks
     commands = [command for _, command in config.gate_commands] + [
+        *(runner.run for runner in config.spec_tests.values()),
         config.worktree.setup or "",
         hooks.on_create or "",
         hooks.on_remove or "",

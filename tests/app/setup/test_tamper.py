@@ -132,3 +132,17 @@ def test_on_a_terminal_trust_shows_the_change_and_accepts_only_that(project):
     terminal.press("y", "Enter")
     terminal.shows("[exit")
     assert project.stages() == {"a": "held"}
+
+
+def test_an_alarm_stops_a_landing_that_is_under_way(project):
+    project.configure(gates={"test": f"touch $HOME/testing; {wait_for_file(project.home / 'on')}"})
+    project.branch("other", {"other": "x"})
+    landing = project.spawn("land", "other")
+    until((project.home / "testing").exists)
+    project.script("a", f"touch work; {plant()}")
+    project.add("a")
+    project.covey("go", code=1)
+    (project.home / "on").touch()
+    assert landing.wait() == 1 and "covey trust" in landing.stdout.read()
+    project.covey("land", "other", code=1)
+    assert "other" not in project.files() and not (project.home / "ran").exists()

@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections.abc import Collection, Iterator, Mapping
 
-from covey.adapters.git.command import Git, GitError
+from covey.adapters.git.command import NO_HOOKS, Git, GitError
 from covey.core.errors import UsageError
 
 _WRITING = ("commit", "cherry-pick", "revert", "am:", "rebase (finish)", "rebase (continue)")
@@ -136,7 +136,7 @@ class GitHistory:
             f"update {ref} {new}\n" if new else f"delete {ref}\n" for ref, new in refs.items()
         )
         patience = ("-c", "core.packedRefsTimeout=10000", "-c", "core.filesRefLockTimeout=10000")
-        self._git(*patience, "update-ref", "--stdin", stdin="".join(orders))
+        self._git(*NO_HOOKS, *patience, "update-ref", "--stdin", stdin="".join(orders))
 
     def delete_branch(self, branch: str, head: str) -> None:
         args = ("-c", "core.packedRefsTimeout=10000", "update-ref", "-d", f"refs/heads/{branch}")

@@ -8,10 +8,11 @@ from covey.app.drive.supervise import check_turn
 from covey.app.gates.check import check_owned
 from covey.app.landing.approve import approve_in_advance, approved_entries
 from covey.app.landing.land import land
+from covey.app.setup.tamper import held_if_tampered
 from covey.app.tasks.ownership import honour_requests, own_name
 from covey.app.tasks.stacking import restack
 from covey.app.tasks.sync import follow_branch
-from covey.app.workers.headless import held_if_tampered, run_phase
+from covey.app.workers.headless import run_phase
 from covey.app.workers.stop import end_worker
 from covey.core.drive import Check, Effect, Escalate, Land, Restack, Work, is_open
 from covey.core.errors import CoveyError, Interrupted
@@ -54,7 +55,10 @@ def _advance_headless(ctx: Context, task: Task, effect: Work | Check | Restack) 
     if isinstance(effect, Work) and task.stage in WORKING:
         run_phase(ctx, task, effect.agent)
     elif isinstance(effect, Check) and task.stage is Stage.CHECKING:
-        check_owned(ctx, task)
+        if held := held_if_tampered(ctx, task):
+            ctx.store.save(held)
+        else:
+            check_owned(ctx, task)
     elif isinstance(effect, Restack) and is_open(task):
         ctx.store.save(restack(ctx, task))
 

@@ -9,6 +9,7 @@ from covey.app.drive.loop import Loop, Scope, Watcher
 from covey.app.drive.report import save_report
 from covey.app.landing.fetch import freshen_base
 from covey.app.setup.agents import agent_pool
+from covey.app.setup.tamper import tampered
 from covey.app.setup.trust import require_trust
 from covey.app.specs.tasks import Selection, queue_specs
 from covey.app.tasks.create import add_prompts
@@ -53,7 +54,8 @@ def plan(ctx: Context, orders: Orders) -> Plan:
         )
     ctx.base_head()
     ctx.history.check_identity()
-    freshen_base(ctx)
+    if not tampered(ctx):
+        freshen_base(ctx)
     sync(ctx)
     own = [*filter(None, map(ctx.store.find, orders.tasks))]
     own += queue_specs(ctx, orders.specs, orders.agent, orders.options)

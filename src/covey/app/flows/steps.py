@@ -7,7 +7,6 @@ from typing import Literal
 from msgspec.structs import replace
 
 from covey.app.context import Context
-from covey.app.flows.frozen import frozen_problem as frozen_problem
 from covey.app.flows.frozen import runs_of, spec_test_runs
 from covey.app.prompts import render
 from covey.app.tasks.stacking import own_base

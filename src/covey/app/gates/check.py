@@ -5,10 +5,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from covey.app.context import Context
-from covey.app.flows.steps import frozen_problem
+from covey.app.flows.frozen import frozen_problem
 from covey.app.gates.run import Subject, first_red, run_gates, subject_of
 from covey.app.judges.judge import judge
 from covey.app.prompts import render
+from covey.app.setup.tamper import held_if_tampered
 from covey.app.setup.trust import require_trust
 from covey.app.specs.roles import enforce_roles
 from covey.app.tasks.ownership import honour_requests, own, refuse_if_at_work
@@ -99,6 +100,8 @@ def check_owned(ctx: Context, task: Task) -> Checked:
     if red:
         return goes_back(red.summary, red.output)
 
+    if task.headless and (held := held_if_tampered(ctx, task)):
+        return ends(held)
     judgement = judge(ctx, task, head, meanwhile)
     verdicts += judgement.verdicts
     if judgement.kind == "block":

@@ -9,6 +9,7 @@ from covey.app.landing.blame import explain
 from covey.app.landing.candidates import Candidates
 from covey.app.landing.move import move_base, repair, target_head
 from covey.app.landing.trials import Trials
+from covey.app.setup.tamper import refuse_if_tampered
 from covey.core.errors import Interrupted, InTheWay
 from covey.core.landing import Move, Result, Ticket
 from covey.core.queue.planner import Candidate, Land, Queue, Throw, next_step, wanted_tests
@@ -18,6 +19,7 @@ from covey.store.bell import Listener
 
 def work_the_queue(ctx: Context) -> None:
     """Until it is empty. Verdicts are kept by tree, so starting afresh repeats no test."""
+    refuse_if_tampered(ctx)
     repair(ctx)
     with ctx.store.bell.listen() as listener:
         while tickets.waiting(ctx):
@@ -46,6 +48,7 @@ class _Session:
             if ctx.stopping.is_set():
                 raise Interrupted
             trials.collect()
+            refuse_if_tampered(ctx)
             queue = Queue(
                 pending=tuple(self._pending),
                 landed=self._landed,

@@ -10,8 +10,7 @@ from msgspec.structs import replace
 from covey.app.context import Context
 from covey.app.flows.steps import at_step, leave_the_queue, step_changes, to_repair
 from covey.app.prompts import render
-from covey.app.setup.tamper import held_if_tampered as held_if_tampered
-from covey.app.setup.tamper import tampered, watch_from_now
+from covey.app.setup.tamper import held_if_tampered, tampered, watch_from_now
 from covey.app.tasks.guests import guests
 from covey.app.tasks.includes import ensure_workplace
 from covey.app.tasks.ownership import honour_requests

@@ -85,7 +85,10 @@ def bare_facts(
         instructions=None,
         folders=tuple(str(each.worktree) for each in task.includes),
         permissions=ctx.config.permissions,
-        gate_commands=tuple(command for _, command in ctx.config.gate_commands),
+        gate_commands=(
+            *(command for _, command in ctx.config.gate_commands),
+            *(runner.run.partition("{files}")[0] for runner in ctx.config.spec_tests.values()),
+        ),
         pre_trust=agent.pre_trust_workspace and is_trusted(ctx),
         sandboxed=is_sandboxed(ctx, agent),
     )
