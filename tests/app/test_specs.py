@@ -76,6 +76,16 @@ def test_parallel_tasks_that_tick_one_file_land_and_the_tested_tree_has_the_tick
     assert project.git("rev-parse", "main^{tree}") in trees.read_text()
 
 
+def test_a_phase_builds_on_unlanded_tasks_that_ticked_neighbouring_boxes(project):
+    tasks = "- [ ] T003 [P] a\n- [ ] T004 [P] b\n## Phase 3: End\n- [ ] T005 c\n"
+    use(project, "speckit", {FEATURE: tasks})
+    for name in CART[1:3]:
+        project.script(name, f"sed -i 's/. . {name[-4:]}/[x] {name[-4:]}/' {FEATURE}")
+    project.covey("go", "--all-specs")
+    project.covey("land", "--all", "--yes")
+    assert (project.path / FEATURE).read_text() == ticked(tasks)
+
+
 def test_two_wordings_of_one_line_are_still_a_conflict(project):
     use(project, "openspec", OPENSPEC)
     project.script(AUTH, f"sed -i 's/. . 1.2 Check/[x] 1.2 Hash/' {CHANGE}")

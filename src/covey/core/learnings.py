@@ -26,7 +26,7 @@ CATEGORIES = (
 JUDGED = CATEGORIES[:5]
 EVENTS = (
     *("stage", "launched", "mail", "inbox", "settled"),
-    *("conflict", "denied", "flaky", "parked"),
+    *("conflict", "denied", "flaky", "parked", "role-violation"),
 )
 """The types that anything is learned from, besides "judged"."""
 
@@ -110,6 +110,8 @@ def _incidents(events: Sequence[Event]) -> Iterator[_Sighting]:
             what = "permission_pattern", f"was denied {data['tool']} {command}".strip()
         elif event.type == "flaky":
             what = "tooling_friction", f"the {data['gate']} gate is flaky"
+        elif event.type == "role-violation":
+            what = "scope_mistake", "archived an OpenSpec change"
         elif event.type == "parked":
             what = "tooling_friction", f"{data['agent']} hit its rate limit"
         elif gate := re.match(r"(the \S+ gate \(`.*`\))", reason):

@@ -1,12 +1,15 @@
 """What only the queue needs of git: trial commits, squashes and remotes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 
 class Lander(Protocol):
     def trial_commit(self, tree: str, parents: Sequence[str]) -> str:
         """Unsigned, and never part of the base."""
+
+    def with_files(self, tree: str, files: Mapping[str, bytes]) -> str:
+        """The tree with other contents for these files, which it has."""
 
     def squash(self, tree: str, onto: str, branch: str, head: str, since: str) -> str:
         """One commit for the branch's work after `since`, by its author. It names `head`."""

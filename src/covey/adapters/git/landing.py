@@ -1,7 +1,8 @@
 """Trial commits, squashes and remotes."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from covey.adapters.git.base import GitBase
 from covey.adapters.git.command import Git
@@ -18,6 +19,22 @@ class GitLander:
     def trial_commit(self, tree: str, parents: Sequence[str]) -> str:
         links = (word for parent in parents for word in ("-p", parent))
         return self._git("commit-tree", tree, *links, "-m", "Covey: a trial merge").text
+
+    def with_files(self, tree: str, files: Mapping[str, bytes]) -> str:
+        for path, data in files.items():
+            blob = self._git("hash-object", "-w", "--stdin", stdin=os.fsdecode(data)).text
+            tree = self._with_entry(tree, path.split("/"), blob)
+        return tree
+
+    def _with_entry(self, tree: str, path: Sequence[str], blob: str) -> str:
+        entries = []
+        for entry in self._git("ls-tree", "-z", "--full-tree", tree).fields:
+            about, _, name = entry.partition("\t")
+            mode, kind, found = about.split()
+            if name == path[0] and mode != "120000":
+                found = self._with_entry(found, path[1:], blob) if path[1:] else blob
+            entries.append(f"{mode} {kind} {found}\t{name}\0")
+        return self._git("mktree", "-z", "--missing", stdin="".join(entries)).text
 
     def squash(self, tree: str, onto: str, branch: str, head: str, since: str) -> str:
         log = ("log", "-z", "--reverse", "--no-merges", "--no-show-signature")

@@ -1,6 +1,6 @@
 """The record, in the tree that is tested and landed, that a spec is done."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
 
 from covey.app.context import Context
@@ -28,7 +28,7 @@ def with_spec_done(ctx: Context, tree: str, spec: SpecRef, head: str) -> str:
     if document is None:
         return tree
     data = marked_done(document, spec)
-    return tree if data == document.data else _with_files(ctx, tree, {spec.path: data})
+    return tree if data == document.data else ctx.lander.with_files(tree, {spec.path: data})
 
 
 def landed_unrecorded(ctx: Context, spec: SpecRef) -> bool:
@@ -56,7 +56,7 @@ def merge_ticks(
                 unticked[side][path] = with_marks(document, before)
                 changed[path] |= {k: v for k, v in marks(document).items() if before.get(k, v) != v}
     sides = [
-        ctx.lander.trial_commit(_with_files(ctx, f"{side}^{{tree}}", files), [side])
+        ctx.lander.trial_commit(ctx.lander.with_files(f"{side}^{{tree}}", files), [side])
         for side, files in unticked.items()
     ]
     merged = ctx.merger.merge(*sides, rules_from=rules)
@@ -64,7 +64,7 @@ def merge_ticks(
         return merged
     documents = filter(None, (document_at(ctx, merged.tree, path) for path in paths))
     ticked = {each.path: with_marks(each, changed[each.path]) for each in documents}
-    return Merged(_with_files(ctx, merged.tree, ticked), ())
+    return Merged(ctx.lander.with_files(merged.tree, ticked), ())
 
 
 def _fork(ctx: Context, ours: str, theirs: str) -> str | None:
@@ -77,14 +77,3 @@ def _fork(ctx: Context, ours: str, theirs: str) -> str | None:
 
 def _fact(spec: SpecRef) -> str:
     return f"spec {digest(spec.path, spec.id, *spec.boxes)}"
-
-
-def _with_files(ctx: Context, tree: str, files: Mapping[str, bytes]) -> str:
-    """The tree with other contents for these regular files."""
-    path = ctx.folder.gates.resolve() / "specs"
-    with ctx.folder.lock("specs").hold():
-        ctx.worktrees.reset(path, ctx.lander.trial_commit(tree, []), ())
-        for name, data in files.items():
-            if (file := path / name).resolve() == file:
-                file.write_bytes(data)
-        return ctx.history.resolve(f"{ctx.work.snapshot(path)}^{{tree}}") or tree

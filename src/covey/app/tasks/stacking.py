@@ -67,7 +67,9 @@ def _joined(ctx: Context, commit: str, heads: dict[str, str]) -> str | None:
         if ctx.history.contains(head, commit):
             commit = head
         elif not ctx.history.contains(commit, head):
-            merged = ctx.merger.merge(commit, head)
+            from covey.app.specs.record import merge_ticks
+
+            merged = merge_ticks(ctx, commit, head, [need.spec.path] if need and need.spec else [])
             if merged.conflicts:
                 return None
             commit = ctx.merger.commit(merged.tree, [commit, head], f"Merge branch '{name}'\n")

@@ -83,7 +83,9 @@ def _start(ctx: Context, wish: Wish) -> Started:
             task = draft(wish.name, wish.agent, wish.prompt, headless=False, options=wish.options)
             if wish.in_place:
                 task = replace(task, in_place=True, worktree=str(ctx.place.main))
-            task = replace(task, spec=wish.spec, supervised=ctx.config.supervisor.enabled)
+            task = replace(
+                task, spec=wish.spec, files=wish.files, supervised=ctx.config.supervisor.enabled
+            )
             undo.callback(ctx.store.forget, ctx.store.save(task), "abandoned")
         elif (
             wish.agent != task.agent
