@@ -4,6 +4,7 @@ import os
 import pytest
 
 from covey.agents.hooks import hooks_of
+from covey.core.activity import read_screen
 from covey.core.inbox import Answer
 from tests.rig.broker import Worker, item, items
 
@@ -68,3 +69,16 @@ def test_each_of_geminis_prompts_takes_the_place_of_the_last(project):
     assert items(project) == [item(project, "make two")]
     worker.hook("AfterTool", tool_name="run_shell_command")
     assert items(project) == []
+
+
+@pytest.mark.parametrize(
+    ("agent", "screen"),
+    [
+        ("claude", "{0}\n❯\u00a0{1}\n{0}\n  ? for shortcuts".format("─" * 40, "{}")),
+        ("opencode", "\n  ┃\n  ┃  {}\n  ┃\n  ┃  Build\n  ╹" + "▀" * 20 + "\n  ctrl+p commands"),
+    ],
+)
+def test_an_input_line_that_holds_a_persons_draft_is_not_idle(project, agent, screen):
+    known = project.context().config.agents[agent]
+    seen = [read_screen(known, "", screen.format(draft)) for draft in ("", "rm the old")]
+    assert seen == ["idle", "unknown"]

@@ -75,6 +75,8 @@ def read_screen(agent: Agent, title: str, screen: str) -> Activity:
         return "unknown"  # Something covers its input line.
     if found := (by_screen if by_title == "idle" else by_title) or by_title or by_screen:
         return found
+    if agent.screen.idle is not None:
+        return "unknown"  # As with a person's unsent draft in its input line.
     ready = list(re.finditer(agent.ready_pattern or "(?!)", screen + " ", re.MULTILINE))
     return "idle" if ready and "\n" not in screen[ready[-1].end() :] else "unknown"
 

@@ -46,9 +46,16 @@ def _header(headers: bytes, name: bytes) -> bytes:
     return headers.partition(b"\r\n" + name + b": ")[2].partition(b"\r")[0]
 
 
+def _spooled() -> list[str]:
+    try:
+        return [name for name in os.listdir(os.environ["COVEY_SPOOL"]) if name[0].isdigit()]
+    except OSError:
+        return []
+
+
 def spool(kind: str, body: bytes) -> None:
     folder = os.environ["COVEY_SPOOL"]
-    names = [name for name in os.listdir(folder) if name[0].isdigit()]
+    names = _spooled()
     if len(names) >= MAX_SPOOLED:
         raise OSError("the spool is full")
     # Later than all that is there, even if the clock has been set back.
@@ -113,7 +120,8 @@ def main() -> None:
             _wait()
         else:
             try:
-                _relay("/hook", body, 1)
+                # A broker that has let one call wait in vain gets little time for the next.
+                _relay("/hook", body, 1, 0.3 if _spooled() else PATIENCE_SECONDS)
             except OSError:
                 spool("hook", body)
     except (OSError, KeyError, ValueError, KeyboardInterrupt):

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 from tests.rig.broker import Worker, broker_processes, item, items
 from tests.rig.project import until
@@ -155,3 +156,62 @@ def test_stuck_workers_are_flagged_until_they_move(project):
     assert item(project, "no worker has got any further")["task"] is None
     worker.hook("Stop")
     until(lambda: not any("no progress" in each["text"] for each in items(project)))
+
+
+def test_a_script_must_name_a_prompt_by_its_number(project):
+    hook, asked = Worker(project, "a").ask("rm -r build")
+    refused = project.covey("answer", "a", "yes", code=2)
+    assert f"covey answer {asked['id']}" in refused.stderr and hook.poll() is None
+    project.covey("answer", str(asked["id"]), "no")
+    assert "deny" in hook.stdout.read()
+
+
+def test_a_worker_cannot_read_the_prompts_or_the_mail_of_another(project):
+    a, b = Worker(project, "a"), Worker(project, "b")
+    a.msg("ask", "Private question")
+    project.covey("tell", "a", "Private word", "--not-an-option")
+    assert "Private question" in str(a.request("GET", "/inbox"))
+    assert "Private" not in str([b.request("GET", "/inbox"), b.request("GET", "/events")])
+    assert "--not-an-option" in a.msg("read")
+
+
+def test_a_tool_call_ends_only_its_own_prompt_even_with_half_a_character_in_it(project):
+    worker = Worker(project, "a")
+    calls = [{"tool_name": "Fetch", "tool_input": {"url": url}} for url in ("one\ud83d", "two😀")]
+    for call in calls:
+        worker.hook("PermissionRequest", **call)
+    assert len(items(project)) == 2
+    worker.hook("PostToolUse", **calls[0])
+    assert [each["text"] for each in items(project)] == ["Fetch\nurl: two😀"]
+
+
+def test_being_blocked_ends_with_a_reply_or_a_dismissal(project):
+    a, b = Worker(project, "a"), Worker(project, "b")
+    a.msg("blocked", "I need the schema", "--on", "b")
+    a.msg("blocked", "I need a key")
+    b.msg("send", "a", "It is in")
+    [left] = (each for each in items(project) if each["kind"] == "blocked")
+    project.covey("inbox", "--dismiss", str(left["id"]))
+    assert "key" in left["text"] and "blocked" not in str(items(project))
+
+
+def test_a_bad_entry_of_a_spool_holds_up_no_other(project):
+    worker = Worker(project, "a")
+    spool = Path(worker.env["COVEY_SPOOL"])
+    (spool / "1.x.receipt").write_text(json.dumps({"item": 2**63}))
+    (spool / "2.x.letter").mkdir()
+    (spool / "3.x.letter").write_text(json.dumps({"kind": "question", "text": "Anyone?"}))
+    assert item(project, "Anyone?")["task"] == "a"
+
+
+def test_a_worker_that_cannot_be_woken_is_reported_and_dozes_on(project):
+    project.configure(agents={"stub": {"idle_timeout": "0.1s"}})
+    project.start("other")
+    worker = Worker(project, "a")
+    worker.hook("Stop")
+    until(lambda: "idle" in (project.tasks()["a"]["reason"] or ""))
+    for file in project.state.glob("launches/*.env"):
+        file.unlink()
+    project.covey("tell", "a", "Wake up")
+    assert item(project, "could not be woken")["task"] == "a"
+    assert "idle" in project.tasks()["a"]["reason"]

@@ -21,6 +21,8 @@ while True:
         os.write(1, b"[pasted]")
     elif pasted and data == b"\r" and time.monotonic() - pasted > float(sys.argv[1]):
         os.write(1, b"\r\nthinking")
+    elif pasted:
+        os.write(1, b" tick")  # As a clock would.
     open(os.environ["HOME"] + "/got", "wb").write(got)
 """
 

@@ -47,7 +47,7 @@ class Hooks:
             moment="limited" if payload.get("error") == "rate_limit" else moment,
             payload=payload,
             conversation=None if _of_a_subagent(payload) else conversation or None,
-            call=digest(tool, subject),
+            call=digest(tool, subject or json.dumps(_asked(arguments), sort_keys=True)),
             text=_in_full(tool, arguments) if moment == "asks" else "",
             rule=f"{tool}({' '.join(subject.split()[:2])})" if "command" in arguments else tool,
         )
@@ -99,6 +99,15 @@ def mcp_url(launch: Launch) -> str | None:
 def _of_a_subagent(payload: Json) -> bool:
     """Mail that one of those took would never reach the worker itself."""
     return bool(payload.get("agent_id"))
+
+
+def _asked(arguments: Json) -> Json:
+    """Without what the answer to a dialog adds, or fills in."""
+    return {
+        k: v
+        for k, v in arguments.items()
+        if k not in ("answers", "annotations", "plan", "planFilePath")
+    }
 
 
 def _in_full(tool: str, arguments: Json) -> str:

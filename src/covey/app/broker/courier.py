@@ -21,6 +21,7 @@ from covey.app.workers.line import spool_of
 from covey.app.workers.paste import paste_prompt
 from covey.app.workers.pause import is_paused
 from covey.app.workers.typing import type_into
+from covey.core.errors import CoveyError
 from covey.core.inbox import Item
 from covey.core.task import Task
 
@@ -28,6 +29,7 @@ _REARMING_SECONDS = 1.5
 """A hook that waits for mail starts just after the turn has ended."""
 _TYPING_SECONDS = 10
 _OVERDUE_SECONDS = 5
+_RETRY_SECONDS = 30
 
 Errand = Callable[[str, Callable[[], object]], None]
 """Runs something slow in the background, unless one of that name is still running."""
@@ -39,6 +41,7 @@ class Courier:
     ) -> None:
         self._ctx, self._roster, self._reports = ctx, roster, reports
         self._screens, self._errand = screens, errand
+        self._next_wake: dict[str, float] = {}
 
     def deliver(self, tasks: Sequence[Task]) -> bool:
         """Returns whether anything is left that it may be able to deliver in a moment."""
@@ -49,7 +52,9 @@ class Courier:
         soon = False
         for task in () if is_paused(ctx) else tasks:
             if task.dozing and task.name in due:
-                self._errand(f"wake {task.id}", partial(wake, ctx, task.name))
+                soon = True
+                if time.monotonic() >= self._next_wake.get(task.id, 0):
+                    self._errand(f"wake {task.id}", partial(self._wake, task))
             elif task.worker and not task.headless and (task.name in due or _unprompted(task)):
                 soon |= self._deliver_to(task, due.get(task.name))
         return soon
@@ -68,6 +73,13 @@ class Courier:
         if not rearming and seen is not None and now - seen.typed_at > _TYPING_SECONDS:
             self._errand(f"paste {task.id}", lambda: self._paste(task))
         return True
+
+    def _wake(self, task: Task) -> None:
+        try:
+            wake(self._ctx, task.name)
+        except (CoveyError, OSError) as error:
+            self._next_wake[task.id] = time.monotonic() + _RETRY_SECONDS
+            self._flag(task, "waits", f"mail waits, since it could not be woken: {error}")
 
     def _paste(self, task: Task) -> None:
         ctx = self._ctx
@@ -96,7 +108,7 @@ class Courier:
     def _flag(self, task: Task, why: str, text: str) -> None:
         launch = task.worker.launch if task.worker else None
         item = Item(kind="mail", task=task.name, time=time.time(), text=text, launch=launch)
-        open_item(self._ctx, f"mail {why} {task.id} ", item)
+        open_item(self._ctx, f"mail {why} {task.name} ", item)
 
 
 def _unprompted(task: Task) -> bool:

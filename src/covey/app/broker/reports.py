@@ -1,11 +1,13 @@
 """Taking what workers report, live or from their spools, and handing them their mail in reply."""
 
 import os
+import re
 import stat
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -28,9 +30,15 @@ _OFFER_SECONDS = 5
 """Mail that was handed to a hook is not handed to another until its receipt is overdue."""
 
 
+_HALF_A_CHARACTER = re.compile(
+    rb"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE
+)
+_Number = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
+
+
 class Receipt(msgspec.Struct, frozen=True, omit_defaults=True):
-    messages: tuple[int, ...] = ()
-    item: int | None = None
+    messages: tuple[_Number, ...] = ()
+    item: _Number | None = None
 
 
 class Reply(NamedTuple):
@@ -45,14 +53,15 @@ class Reports:
         self._offering = threading.Lock()
 
     def hear(self, task: Task, body: bytes) -> Report:
-        payload = msgspec.json.decode(body, type=dict[str, Any])
+        # An agent that cuts a text short can leave half a character, which JSON cannot hold.
+        whole = _HALF_A_CHARACTER.sub(lambda found: found[1] or b"?", body)
+        payload = msgspec.json.decode(whole.decode(errors="replace"), type=dict[str, Any])
         hooks = self._roster.hooks(task)
         report = hooks.hear(payload)
         with self._roster.turn(task):
             prompts = self._ctx.store.inbox.open(f"prompt {task.id} ")
-            for key in list(prompts):
-                if _settles(report, key, hooks):
-                    close_item(self._ctx, prompts.pop(key))
+            if key := _settled(report, prompts, hooks):
+                close_item(self._ctx, prompts.pop(key))
             # One of several tool calls may go on while another waits for its answer.
             still_waits = prompts and report.moment in ("tool", "tooled", "answered")
             heard = (
@@ -152,8 +161,8 @@ class Reports:
             # The worker can write here, and could put a link to something else in a file's place.
             descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
             try:
-                for name in sorted(name for name in os.listdir(descriptor) if name[0].isdigit()):
-                    with suppress(msgspec.DecodeError, OSError):
+                for name in _in_order(descriptor):
+                    with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
                         self._replay(task, name, _read(descriptor, name))
                     with suppress(OSError):
                         os.unlink(name, dir_fd=descriptor)
@@ -178,15 +187,25 @@ class Reports:
             send(self._ctx, COVEY, Letter(kind="feedback", to=task.name, text=text), wakes=False)
 
 
-def _settles(report: Report, key: str, hooks: Hooks) -> bool:
-    """An agent that only announces its prompts names no call, and shows one at a time."""
+def _settled(report: Report, prompts: Mapping[str, Item], hooks: Hooks) -> str | None:
+    """The oldest that this report ends. An agent that only announces its prompts names no call."""
     if hooks.relay == "never":
-        return report.moment in ("tooled", "asks")
-    return report.moment in ("tooled", "answered") and key.split()[2] == report.call
+        return next(iter(prompts), None) if report.moment in ("tooled", "asks") else None
+    ended = report.moment in ("tooled", "answered")
+    return next((key for key in prompts if ended and key.split()[2] == report.call), None)
+
+
+def _in_order(folder: int) -> list[str]:
+    """A listing can miss a file that arrives meanwhile, yet hold a later one; a second has both."""
+    last = max((name for name in os.listdir(folder) if name[0].isdigit()), default=None)
+    return sorted(n for n in os.listdir(folder) if n[0].isdigit() and n <= last) if last else []
 
 
 def _read(folder: int, name: str) -> bytes:
-    with open(
-        os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder), "rb"
-    ) as file:
-        return file.read(MAX_BODY_BYTES) if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else b""
+    """Nothing, unless it is a plain file that its owner can read."""
+    with suppress(FileNotFoundError, PermissionError):
+        if stat.S_ISREG(os.lstat(name, dir_fd=folder).st_mode):
+            flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+            with open(os.open(name, flags, dir_fd=folder), "rb") as file:
+                return file.read(MAX_BODY_BYTES) or b""
+    return b""

@@ -34,6 +34,8 @@ def item_named(ctx: Context, which: str) -> Item:
 
 def answer(ctx: Context, item: Item, text: str) -> Message | None:
     """Returns the message that carries it, unless a waiting hook does."""
+    if not text.strip():
+        raise UsageError("the answer is empty", f"as in `{item.remedy}`")
     if item.kind in ("question", "blocked"):
         letter = Letter(kind="answer", to=item.task, text=f"On “{one_line(item.text)}”:\n{text}")
         with ctx.store.transaction():
@@ -52,6 +54,12 @@ def answer(ctx: Context, item: Item, text: str) -> Message | None:
     if not _within(ctx, 10, lambda: _settled(ctx, item) is not None) or not _settled(ctx, item):
         raise CoveyError("the answer did not reach the agent", f"see `covey attach {item.task}`")
     return None
+
+
+def dismiss(ctx: Context, item: Item) -> None:
+    if item.kind == "prompt":
+        raise CoveyError(f"{item.task} would go on waiting", f"use `{item.remedy}`")
+    close_item(ctx, item)
 
 
 def states_soon(ctx: Context, message: Message, seconds: float) -> dict[str, State]:

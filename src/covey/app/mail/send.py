@@ -3,7 +3,7 @@
 import time
 
 from covey.app.context import Context
-from covey.app.mail.inbox import open_item
+from covey.app.mail.inbox import close_items, open_item
 from covey.core.errors import CoveyError
 from covey.core.inbox import Item
 from covey.core.mail import ALL, ORCHESTRATOR, PERSON, Intent, Letter, Message, check_letter
@@ -25,6 +25,8 @@ def send(ctx: Context, sender: str, letter: Letter, *, wakes: bool = True) -> Me
         about = {"message": message.seq, "kind": letter.kind, "from": sender, "to": letter.to}
         ctx.store.emit("mail", task, **about, text=one_line(letter.text, 200))
         if task is not None:
+            if letter.to in readers and letter.kind in ("message", "answer"):
+                close_items(ctx, f"blocked {letter.to} on {task} ")
             _take_note(ctx, task, message)
         return message
 
@@ -34,6 +36,8 @@ def mark_delivered(ctx: Context, task: str, seqs: list[int]) -> None:
         with ctx.store.transaction():
             ctx.store.mail.mark(task, seqs, "delivered")
             ctx.store.emit("delivered", task, messages=seqs)
+            if not ctx.store.mail.deliveries(task, "undelivered", most=1):
+                close_items(ctx, f"mail ignored {task} ")
 
 
 def unread(ctx: Context, task: str) -> list[Message]:
@@ -70,6 +74,8 @@ def _take_note(ctx: Context, task: str, message: Message) -> None:
     letter, now = message.letter, time.time()
     if letter.kind == "status":
         ctx.store.statuses.put(task, one_line(letter.text, 200))
+    elif letter.kind == "artifact":
+        close_items(ctx, f"blocked {task} ")
     elif letter.kind == "intent":
         ctx.store.intents.put(task, Intent(files=letter.files, summary=letter.text, time=now))
     elif letter.kind == "blocked" or (
@@ -81,4 +87,4 @@ def _take_note(ctx: Context, task: str, message: Message) -> None:
             time=now,
             text=letter.text,
         )
-        open_item(ctx, f"{item.kind} {task} {letter.text}", item)
+        open_item(ctx, f"{item.kind} {task} on {letter.to} {letter.text}", item)

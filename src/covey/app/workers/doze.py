@@ -28,5 +28,4 @@ def wake(ctx: Context, name: str) -> None:
     with own_if_free(ctx, name) as task, ExitStack() as undo:
         if task is not None and task.dozing:
             env = json.loads(environment_file(ctx, task.id).read_text())
-            task = ctx.store.save(replace(task, dozing=False))
             revive(ctx.with_environment(env), task, undo, rebase=False)

@@ -16,6 +16,7 @@ from covey.app.tasks.includes import ensure_workplace
 from covey.app.tasks.ownership import own_if_free, own_name
 from covey.app.tasks.worktree import sound_worktree
 from covey.app.workers.environment import worker_environment
+from covey.app.workers.launch import as_last_heard
 from covey.app.workers.sandbox import collect_commits
 from covey.app.workers.start import revive
 from covey.core.errors import CoveyError, UsageError
@@ -53,7 +54,7 @@ def fork(
     task = draft(name, agent, prompt, headless=headless, options=options)
     seeds = {str(other.place.home): _seed(other, guest) for other, guest in guests(ctx, source)}
     task = replace(
-        _with_conversation(ctx, task, source),
+        _with_conversation(ctx, task, as_last_heard(ctx, source)),
         seed=_seed(ctx, source),
         includes=tuple(Included(repository=path, seed=seed) for path, seed in seeds.items()),
         standing=True,

@@ -48,17 +48,21 @@ def launch(ctx: Context, task: Task) -> Task:
 def _facts(ctx: Context, task: Task) -> Launch:
     agent = runnable_agent(ctx, task.agent, headless=task.headless)
     env = worker_environment(ctx, task, agent)
-    # Its hooks may have told of another conversation, as after a /clear.
-    heard = ctx.store.presences.get(task.id)
-    if heard and heard.conversation and task.conversation.opened:
-        task = replace(task, conversation=replace(task.conversation, id=heard.conversation))
-    task, opening = _opening(task, agent, env)
+    task, opening = _opening(as_last_heard(ctx, task), agent, env)
     return replace(
         bare_facts(ctx, new_id(), task, agent, env | line_variables(ctx, task)),
         opening=opening,
         prompt=_prompt(ctx, task, opening),
         instructions=_instructions(ctx, task, agent),
     )
+
+
+def as_last_heard(ctx: Context, task: Task) -> Task:
+    """Its hooks may have told of another conversation, as after a /clear."""
+    heard = ctx.store.presences.get(task.id)
+    if heard and heard.conversation and task.conversation.opened:
+        return replace(task, conversation=replace(task.conversation, id=heard.conversation))
+    return task
 
 
 def _instructions(ctx: Context, task: Task, agent: Agent) -> str | None:

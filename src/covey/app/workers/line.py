@@ -23,6 +23,8 @@ def line_variables(ctx: Context, task: Task) -> dict[str, str]:
     if not ctx.config.broker.enabled:
         return {}
     address = ctx.broker.ensure(ctx.config.broker)
+    with suppress(OSError):  # Whatever the last worker has put in the folder's place.
+        spool_of(ctx, task).unlink()
     spool_of(ctx, task).mkdir(0o700, parents=True, exist_ok=True)
     port = {} if _is_offline(ctx, task) else {"COVEY_BROKER_URL": address.url}
     return port | {

@@ -13,6 +13,7 @@ from covey.core.text import printable
 
 _MAY_BE_A_COMMAND = re.compile(r"\A[!/#]|[@$]\S*\Z")
 _ENTERS = 3
+_INPUT_ROWS = 30
 _ANSWER_SECONDS = 1.2
 
 
@@ -26,7 +27,7 @@ def type_into(
 ) -> Literal["not idle", "taken", "ignored"]:
     """Paste once, and only into an idle pane.
 
-    Enter is pressed only on a screen that has not changed since the paste, and so holds no dialog.
+    Enter is pressed only while the input line or the pasted text shows, and no dialog does.
     """
 
     def look() -> tuple[Activity, str]:
@@ -52,11 +53,31 @@ def type_into(
     ctx.terminal.paste(surface, f" {text} " if _MAY_BE_A_COMMAND.search(text) else text)
     time.sleep(delay)
     activity, pasted = look()
-    for _ in range(_ENTERS if activity not in ("waiting", "stopped") else 0):
+    row = _row_of(text, pasted)
+    for _ in range(_ENTERS):
+        if activity in ("waiting", "stopped") or (activity != "idle" and row is None):
+            break
         ctx.terminal.submit(surface)
         deadline = time.monotonic() + _ANSWER_SECONDS
         while time.monotonic() < deadline:
             time.sleep(0.1)
-            if (now := look())[1] != pasted:
-                return "ignored" if now[0] == "stopped" else "taken"
+            activity, screen = look()
+            moved = screen != pasted if row is None else _row_of(text, screen) != row
+            if moved or activity in ("working", "stopped"):
+                return "ignored" if activity == "stopped" else "taken"
     return "ignored"
+
+
+def _row_of(text: str, screen: str) -> int | None:
+    """How far from the bottom the text ends, or the mark that a CLI shows in its place."""
+    end, below = _letters(text)[-12:], ""
+    for row, line in enumerate(reversed(screen.splitlines()[-_INPUT_ROWS:])):
+        below = _letters(line) + below
+        if (end and end in below) or "[paste" in line.lower():
+            return row
+    return None
+
+
+def _letters(text: str) -> str:
+    """What is left of it however a CLI wraps and frames it."""
+    return "".join(filter(str.isalnum, text))

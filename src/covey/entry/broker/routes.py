@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -18,6 +19,7 @@ from covey.app.mail.send import read_mail, send
 from covey.app.queries.status import status
 from covey.core.activity import Report
 from covey.core.errors import CoveyError, UsageError
+from covey.core.event import Event
 from covey.core.inbox import Item
 from covey.core.mail import PERSON, Letter
 from covey.core.task import Task
@@ -77,18 +79,22 @@ class _Api:
         return await _json(lambda: status(self._ctx, self._ctx.history.heads()))
 
     async def inbox(self, request: Request) -> Response:
-        return await _json(lambda: {"version": 1, "items": list(map(item_row, inbox(self._ctx)))})
+        def rows() -> list[dict[str, object]]:
+            return [item_row(each) for each in inbox(self._ctx) if _owns(request, each.task)]
+
+        return await _json(lambda: {"version": 1, "items": rows()})
 
     async def events(self, request: Request) -> Response:
         after = _number(request, "after", request.headers.get("last-event-id", "0"))
         if "text/event-stream" in request.headers.get("accept", ""):
-            return StreamingResponse(self._stream(after), media_type="text/event-stream")
+            return StreamingResponse(self._stream(request, after), media_type="text/event-stream")
         deadline = asyncio.get_running_loop().time() + min(_number(request, "wait"), 60)
         while True:
             change, found = self._changes.next, self._ctx.store.events(after, most=1000)
             left = deadline - asyncio.get_running_loop().time()
             if found or left <= 0:
-                return await _json(lambda: {"version": 1, "events": list(map(flat, found))})  # noqa: B023
+                rows = [_seen(request, event) for event in found]
+                return await _json(partial(dict, version=1, events=rows))
             with suppress(TimeoutError):
                 await asyncio.wait_for(change.wait(), left)
 
@@ -132,6 +138,8 @@ class _Api:
     async def hook(self, request: Request) -> Response:
         task, body = _worker(request), await request.body()
         if (ask := request.query_params.get("ask")) is None:
+            if await request.is_disconnected():
+                return Response()  # The hook has given up, and spools the call.
             return _reply(await asyncio.to_thread(self._reports.take, task, body))
 
         def open_prompt() -> tuple[Report, Item | None]:
@@ -171,12 +179,12 @@ class _Api:
             hung_up.cancel()
             change.cancel()
 
-    async def _stream(self, after: int) -> AsyncIterator[bytes]:
+    async def _stream(self, request: Request, after: int) -> AsyncIterator[bytes]:
         while True:
             change, found = self._changes.next, self._ctx.store.events(after, most=1000)
             for event in found:
                 after = event.seq
-                yield b"id: %d\ndata: %s\n\n" % (after, msgspec.json.encode(flat(event)))
+                yield b"id: %d\ndata: %s\n\n" % (after, msgspec.json.encode(_seen(request, event)))
             if not found:
                 await change.wait()
 
@@ -186,6 +194,19 @@ def _worker(request: Request) -> Task:
     if task is None:
         raise Forbidden("only a worker can call this")
     return task
+
+
+def _owns(request: Request, task: str | None) -> bool:
+    caller: Task | None = request.state.caller.task
+    return caller is None or caller.name == task
+
+
+def _seen(request: Request, event: Event) -> dict[str, object]:
+    """A worker learns that others have mail or prompts, but not what those say."""
+    row = flat(event)
+    if not _owns(request, event.task):
+        row.pop("text", None)
+    return row
 
 
 def _number(request: Request, name: str, default: str = "0") -> int:

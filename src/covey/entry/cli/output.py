@@ -97,3 +97,7 @@ def _width(cell: str) -> int:
         return len(text)
     wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
     return len(text) + wide - sum(map(bool, map(unicodedata.combining, text)))
+
+
+FREE_TEXT = {"ignore_unknown_options": True}
+"""For a command whose words may begin with a dash."""

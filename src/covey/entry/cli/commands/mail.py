@@ -9,11 +9,21 @@ from covey.app.mail import answer as answering
 from covey.app.mail import inbox as waiting
 from covey.app.mail.send import send
 from covey.app.tasks.sync import sync
+from covey.app.workers.company import is_alive
 from covey.core.errors import CoveyError, UsageError
 from covey.core.inbox import Item
 from covey.core.mail import ALL, PERSON, Letter, Message, State, sender_name
 from covey.entry.cli.opening import for_change, for_report
-from covey.entry.cli.output import ago, json_option, on_terminal, paint, say, show_json, show_table
+from covey.entry.cli.output import (
+    FREE_TEXT,
+    ago,
+    json_option,
+    on_terminal,
+    paint,
+    say,
+    show_json,
+    show_table,
+)
 from covey.wire.mail import item_row, message_row
 
 _COLOURS = {"failure": "red", "approval": "green", "delivered": "green", "undelivered": "red"}
@@ -22,8 +32,9 @@ _COLOURS = {"failure": "red", "approval": "green", "delivered": "green", "undeli
 @click.command()
 @click.option("--recurring", is_flag=True, help="The prompts that are worth a rule.")
 @click.option("--mail", is_flag=True, help="Every message, and whether it has arrived.")
+@click.option("--dismiss", metavar="ITEM", help="Drop a question without answering it.")
 @json_option
-def inbox(recurring: bool, mail: bool, as_json: bool) -> None:
+def inbox(recurring: bool, mail: bool, dismiss: str | None, as_json: bool) -> None:
     """Show all that waits for you.
 
     \b
@@ -32,7 +43,10 @@ def inbox(recurring: bool, mail: bool, as_json: bool) -> None:
     """
     ctx = for_report()
     sync(ctx)
-    if recurring:
+    if dismiss is not None:
+        answering.dismiss(ctx, answering.item_named(ctx, dismiss))
+        say(paint("dismissed", "green"), dismiss)
+    elif recurring:
         _show_recurring(ctx, as_json)
     elif mail:
         _show_mail(ctx, as_json)
@@ -47,14 +61,14 @@ def inbox(recurring: bool, mail: bool, as_json: bool) -> None:
             say("Nothing waits for you.")
 
 
-@click.command()
+@click.command(context_settings=FREE_TEXT)
 @click.argument("which", metavar="ITEM")
 @click.argument("words", nargs=-1, required=True, metavar="ANSWER...")
 def answer(which: str, words: tuple[str, ...]) -> None:
     """Answer a prompt or a question of the inbox.
 
-    ITEM is its number, or its task if that has only one. A number is safer for a permission prompt,
-    since by then the task may be asking about something else.
+    ITEM is its number, or its task if that has only one. A script must give the number of a
+    permission prompt, since by then the task may be asking about something else.
 
     \b
       covey answer 12 yes
@@ -65,15 +79,18 @@ def answer(which: str, words: tuple[str, ...]) -> None:
     item = answering.item_named(ctx, which)
     if item.kind == "prompt" and str(item.id) != which:
         _show_item(item)
-        if on_terminal():
-            click.confirm("Is this the one?", abort=True)
+        if not on_terminal():
+            raise UsageError(
+                "a prompt is answered by its number", f"if this is it: `covey answer {item.id} …`"
+            )
+        click.confirm("Is this the one?", abort=True)
     if message := answering.answer(ctx, item, " ".join(words)):
         _show_states(answering.states_soon(ctx, message, 5))
     else:
         say(paint("answered", "green"), item.task or "")
 
 
-@click.command()
+@click.command(context_settings=FREE_TEXT)
 @click.argument("words", nargs=-1, required=True, metavar="TASK TEXT...")
 @click.option("--all", "everybody", is_flag=True, help="Every task; give only the text.")
 @json_option
@@ -98,6 +115,11 @@ def tell(words: tuple[str, ...], everybody: bool, as_json: bool) -> None:
         show_json(message_row(message, states))
     else:
         _show_states(states)
+        for task in map(ctx.store.task, states):
+            if not (task.headless or task.dozing or is_alive(ctx, task)):
+                say(
+                    paint(f"{task.name} is stopped; `covey start {task.name}` resumes it", dim=True)
+                )
 
 
 def _show_item(item: Item) -> None:

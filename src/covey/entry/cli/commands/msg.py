@@ -6,7 +6,7 @@ import click
 
 from covey.core.mail import Letter, sender_name
 from covey.entry.broker.client import addressee, fetch, post
-from covey.entry.cli.output import json_option, say, show_json
+from covey.entry.cli.output import FREE_TEXT, json_option, say, show_json
 
 text_argument = click.argument("text", nargs=-1, required=True)
 file_option = click.option(
@@ -19,7 +19,7 @@ def msg() -> None:
     """For workers: talk to the others, and to the user."""
 
 
-@msg.command()
+@msg.command(context_settings=FREE_TEXT)
 @text_argument
 def status(text: tuple[str, ...]) -> None:
     """Say what you are doing.
@@ -30,7 +30,7 @@ def status(text: tuple[str, ...]) -> None:
     _send(Letter(kind="status", text=" ".join(text)))
 
 
-@msg.command()
+@msg.command(context_settings=FREE_TEXT)
 @text_argument
 @file_option
 def intent(text: tuple[str, ...], files: tuple[str, ...]) -> None:
@@ -42,7 +42,7 @@ def intent(text: tuple[str, ...], files: tuple[str, ...]) -> None:
     _send(Letter(kind="intent", text=" ".join(text), files=files))
 
 
-@msg.command()
+@msg.command(context_settings=FREE_TEXT)
 @text_argument
 @click.option("--to", metavar="TASK", help="Ask another worker instead.")
 def ask(text: tuple[str, ...], to: str | None) -> None:
@@ -51,10 +51,10 @@ def ask(text: tuple[str, ...], to: str | None) -> None:
     \b
       covey msg ask "Should the old endpoint stay?"
     """
-    _send(Letter(kind="question", text=" ".join(text), to=to))
+    _send(Letter(kind="question", text=" ".join(text), to=addressee(to)))
 
 
-@msg.command()
+@msg.command(context_settings=FREE_TEXT)
 @click.argument("to", metavar="TASK|all")
 @text_argument
 def send(to: str, text: tuple[str, ...]) -> None:
@@ -66,7 +66,7 @@ def send(to: str, text: tuple[str, ...]) -> None:
     _send(Letter(text=" ".join(text), to=addressee(to)))
 
 
-@msg.command()
+@msg.command(context_settings=FREE_TEXT)
 @text_argument
 def note(text: tuple[str, ...]) -> None:
     """Leave a note that every worker can read.
@@ -77,7 +77,7 @@ def note(text: tuple[str, ...]) -> None:
     _send(Letter(kind="note", text=" ".join(text)))
 
 
-@msg.command()
+@msg.command(context_settings=FREE_TEXT)
 @text_argument
 @file_option
 def done(text: tuple[str, ...], files: tuple[str, ...]) -> None:
@@ -89,7 +89,7 @@ def done(text: tuple[str, ...], files: tuple[str, ...]) -> None:
     _send(Letter(kind="artifact", text=" ".join(text), files=files))
 
 
-@msg.command()
+@msg.command(context_settings=FREE_TEXT)
 @text_argument
 @click.option("--on", metavar="TASK", help="The task that you need it from.")
 def blocked(text: tuple[str, ...], on: str | None) -> None:
@@ -98,7 +98,7 @@ def blocked(text: tuple[str, ...], on: str | None) -> None:
     \b
       covey msg blocked "I need the schema" --on feat/db
     """
-    _send(Letter(kind="blocked", text=" ".join(text), to=on))
+    _send(Letter(kind="blocked", text=" ".join(text), to=addressee(on)))
 
 
 @msg.command()
