@@ -3,8 +3,10 @@ import os
 
 import pytest
 
+from covey.agents.catalog import builtin
 from covey.agents.hooks import hooks_of
 from covey.core.activity import read_screen
+from covey.core.config.reading import combine
 from covey.core.inbox import Answer
 from tests.rig.broker import Worker, item, items
 
@@ -78,7 +80,7 @@ def test_each_of_geminis_prompts_takes_the_place_of_the_last(project):
         ("opencode", "\n  ┃\n  ┃  {}\n  ┃\n  ┃  Build\n  ╹" + "▀" * 20 + "\n  ctrl+p commands"),
     ],
 )
-def test_an_input_line_that_holds_a_persons_draft_is_not_idle(project, agent, screen):
-    known = project.context().config.agents[agent]
+def test_an_input_line_that_holds_a_persons_draft_is_not_idle(agent, screen):
+    known = combine([builtin()]).agents[agent]
     seen = [read_screen(known, "", screen.format(draft)) for draft in ("", "rm the old")]
     assert seen == ["idle", "unknown"]
