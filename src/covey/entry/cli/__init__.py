@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
@@ -16,8 +17,10 @@ SECTIONS = {
     "Set up": {
         "demo": "demo",
         "init": "init",
+        "import": "imports",
         "trust": "trust",
         "config": "config",
+        "doctor": "doctor",
         "agent": "agent",
     },
     "Interactive": {
@@ -60,7 +63,7 @@ class _Covey(click.Group):
         if name not in _MODULES:
             return None
         module = import_module(f"covey.entry.cli.commands.{_MODULES[name]}")
-        command: click.Command = getattr(module, name)
+        command: click.Command = getattr(module, f"{name}_" if iskeyword(name) else name)
         if ctx.resilient_parsing:
             from covey.entry.cli.completing import add_completions
 

@@ -1,0 +1,1 @@
+"""`covey doctor`: checks that change nothing, each with a remedy."""

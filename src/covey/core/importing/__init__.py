@@ -1,0 +1,1 @@
+"""Other tools' configs, said in Covey's settings."""
