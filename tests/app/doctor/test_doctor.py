@@ -74,13 +74,15 @@ def test_it_runs_nothing_of_an_untrusted_repository(project):
 
 def test_missing_agents_and_programs_fail(project):
     project.program("check.sh", "true", at=project.path)
-    project.commit({"plain.sh": "true"})
+    project.commit({"plain.sh": "true", ".gitignore": "node_modules"})
+    project.program("node_modules/.bin/x", "true", at=project.path)
     gates = {"test": "./check.sh", "lint": "git status && nope", "docs": "./plain.sh"}
-    gates |= {"format": "nope || true", "build": "node_modules/.bin/x"}
+    gates |= {"format": "nope || true", "spec": "bin/nowhere", "build": "node_modules/.bin/x"}
     project.configure(gates=gates, go={"agents": "codex"}, worktree={"setup": "nope ci"})
     assert troubles(checks(project, code=1)) == {
         **dict.fromkeys((f"commands/{name}" for name in ("setup", "test", "lint", "docs")), "fail"),
         "commands/format": "warn",
+        "commands/spec": "warn",
         "agents/go.agents": "fail",
     }
 

@@ -205,9 +205,11 @@ option_args = [{ when = "web_search", args = ["--search"] }]
 FILES = {"git-paw": GIT_PAW, "Pulse": PULSE, "graith": GRAITH}
 
 
-def imported(tool, text, inherited="", has_remote=False):
+def imported(tool, text, inherited="", has_remote=False, users_own=False):
     values = tomllib.loads(text) if isinstance(text, str) else text
-    around = Surroundings(BUILTIN.values["agents"], {}, tomllib.loads(inherited), has_remote)
+    around = Surroundings(
+        BUILTIN.values["agents"], {}, tomllib.loads(inherited), has_remote, users_own
+    )
     found = translate(tool, values, around, [BUILTIN])
     settled = {key for each in found.carried for key in each.sources} | dict(found.left).keys()
     for leaf in leaves(values):
@@ -257,8 +259,13 @@ def test_git_paw_keeps_its_meaning():
     assert (tinker.submit_delay_ms, work.submit_delay_ms) == (1500, 40)
     assert work.headless_args == (*AGENTS["claude"].headless_args, "--max-turns", "3")
     assert {key.split(".")[0] for key in left} == {
-        *("docs_base_url", "mcp", "profiles", "dashboard", "broker", "clis", "supervisor")
+        *("docs_base_url", "profiles", "dashboard", "broker", "clis", "supervisor")
     }
+
+
+def test_only_a_repository_can_allow_writes_to_itself():
+    assert imported("git-paw", GIT_PAW)[0].mcp.allow_repo_writes
+    assert not imported("git-paw", GIT_PAW, users_own=True)[0].mcp.allow_repo_writes
 
 
 def test_an_approval_marker_counts_only_near_the_end_of_the_screen():

@@ -31,7 +31,9 @@ def check(patient: Patient) -> Iterator[Finding]:
             detail = f"there is no agent {name}"
             remedy = f"{nearest(name, agents)}`covey agent list` shows them"
         elif name not in installed:
-            detail = f"{name} needs {agents[name].program[0]}, which was not found"
+            detail = (
+                f"agent {name} needs the program {agents[name].program[0]}, which was not found"
+            )
             remedy = "install it, correct its `command`, or choose another"
         elif headless and not agents[name].runs_headless:
             detail, remedy = f"{name} cannot run headless", "give it headless_args"

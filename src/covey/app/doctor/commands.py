@@ -10,6 +10,7 @@ from covey.app.doctor.findings import Finding
 from covey.core.errors import CoveyError
 from covey.core.programs import Named, programs
 from covey.core.text import one_line
+from covey.wire.doctor import Status
 
 
 def check(ctx: Context) -> Iterator[Finding]:
@@ -39,33 +40,31 @@ def check(ctx: Context) -> Iterator[Finding]:
 def _command(ctx: Context, name: str, command: str, *, prepared: bool) -> Finding:
     for named in programs(command):
         if problem := _missing(ctx, named, prepared=prepared):
-            return Finding(name, "warn" if named.optional else "fail", *problem)
+            status, detail, remedy = problem
+            return Finding(name, "warn" if named.optional else status, detail, remedy)
     return Finding(name, "ok", one_line(command))
 
 
-def _missing(ctx: Context, named: Named, *, prepared: bool) -> tuple[str, str] | None:
+def _missing(ctx: Context, named: Named, *, prepared: bool) -> tuple[Status, str, str] | None:
     """A relative path starts at a fresh checkout, which holds what is committed and set up."""
     program = os.path.expanduser(named.program)
     if "/" not in program or os.path.isabs(program):
         if shutil.which(program, path=ctx.env.get("PATH")):
             return None
-        return f"{program} was not found", "install it, put it on PATH, or correct the command"
+        return "fail", f"{program} was not found", "install it, or correct the command"
     if not named.first:
         return None
-    path = posixpath.normpath(program)
-    here = ctx.place.main and ctx.place.main / path
-    if not is_committed(ctx, path):
-        if prepared and _is_made(ctx, path):
-            return None
-        return f"{path} is not committed on {ctx.base}", "commit it, or make it in worktree.setup"
-    if here and here.is_file() and not os.access(here, os.X_OK):
-        return f"{path} is not executable", f"`chmod +x {path}`, and commit that"
-    return None
-
-
-def _is_made(ctx: Context, path: str) -> bool:
-    """Set-up may make it, unless it is a file of the person's that is yet to be committed."""
-    return ctx.place.main is None or path not in ctx.work.edits(ctx.place.main).changed
+    path, main = posixpath.normpath(program), ctx.place.main
+    here = main is not None and (main / path).is_file()
+    if is_committed(ctx, path):
+        if here and not os.access(ctx.place.home / path, os.X_OK):
+            return "fail", f"{path} is not executable", f"`chmod +x {path}`, and commit that"
+        return None
+    absent = f"{path} is not committed on {ctx.base}", "commit it, or make it in worktree.setup"
+    if not prepared or (here and path in ctx.work.edits(ctx.place.home).changed):
+        return "fail", *absent
+    # One that is there and ignored, as under node_modules, is what set-up makes.
+    return None if here else ("warn", *absent)
 
 
 def is_committed(ctx: Context, path: str) -> bool:

@@ -135,7 +135,7 @@ def _plan(
     combine(layers)
     lower: Raw = reduce(merge, (layer.values for layer in layers[:-1]))
     files: Raw = reduce(merge, (layer.values for layer in layers[1:]))
-    around = Surroundings(own.values["agents"], files, inherited, has_remote)
+    around = Surroundings(own.values["agents"], files, inherited, has_remote, not below)
     found = [translate(each.tool, each.file.values, around, layers) for each in sources]
     rows: list[list[Mapped]] = [[] for _ in sources]
     now, additions = before, Raw()

@@ -17,7 +17,7 @@ _SAME = {
     "specs": "dir type",
     "opsx": "role_gating",
     "broker": "enabled port bind wave_stall_minutes",
-    "mcp": "name",
+    "mcp": "name allow_repo_writes",
     "governance": "adr test_strategy security dod constitution readme docs",
     "supervisor": """enabled learnings auto_revert strict_branch_guard branch_refresh
         no_progress_window_seconds context_bloat_threshold_k
@@ -40,7 +40,6 @@ _LEFT = {
     "docs_base_url": "agents get Covey's manual over MCP",
     "broker.watcher": "activity comes from agents' hooks and screens, not from file changes",
     "dashboard": "Covey's dashboard is not laid out in the config",
-    "mcp.allow_repo_writes": "no MCP tool of Covey's writes into the repository",
     "profiles": "define each as an agent that `extends` another",
     "supervisor.approval": "one `permissions` setting holds for all agents",
     "supervisor.auto_approve": _RETIRED,
@@ -91,6 +90,8 @@ def translate(ledger: Ledger) -> None:
     ledger.carry("branch_prefix", convert=as_folder)
     if ledger.get("broker.enabled") is False:
         ledger.carry("broker.enabled", note="without it there is no mail and no conflict radar")
+    if ledger.around.users_own:
+        ledger.leave("mcp.allow_repo_writes", "it counts only in a repository's config")
     for table, names in _SAME.items():
         ledger.keep_names(table, names)
     _supervisor(ledger)

@@ -34,6 +34,7 @@ class Surroundings(NamedTuple):
     inherited: Raw
     """The other tool's user-level file, where this one lies over it."""
     has_remote: bool
+    users_own: bool
 
 
 class Ledger:
