@@ -13,6 +13,7 @@ from covey.core.radar import MAX_FILE_BYTES, MAX_NEW_FILES
 from covey.ports.trials import Look
 
 _STATUS = (
+    *("-c", "core.untrackedCache=true", "-c", "status.showUntrackedFiles=all"),
     *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
     *("--untracked-files=all", "--ignore-submodules=dirty"),
 )
@@ -113,7 +114,9 @@ class Looker:
         self._run(self._draft, "update-index", *options, "-z", "--stdin", stdin=stdin)
 
     def _run(self, index: Path, *args: str, stdin: str = "") -> str:
+        # The lock is the private index's, where `status` keeps its cache of untracked files.
         env = {**self._env, **self._settings, "GIT_INDEX_FILE": str(index)}
+        env["GIT_OPTIONAL_LOCKS"] = "1"
         return self._git(*SEE_ALL, *args, at=self._path, env=env, stdin=stdin).text
 
 
