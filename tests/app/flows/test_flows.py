@@ -230,3 +230,24 @@ def test_a_real_agent_goes_through_the_steps(project, model, agent, kind):
     project.add("a", "--agent", agent)
     project.covey("go", "--land")
     assert {"plans/a.md", "tests/a.sh", "built"} <= set(project.files())
+
+
+@pytest.mark.parametrize(
+    ("step", "stop"), [("plan", "task hold a"), ("build", "stop a"), ("spec-tests", "stop")]
+)
+def test_a_step_that_ended_with_no_go_is_kept_by_a_stop(project, step, stop):
+    script = (project.home / "scripts" / f"a.{step}").read_text()
+    project.script("a", f"{wait_for_file(project.home / 'on')}; {script}", phase=step)
+    project.add("a")
+    go = project.spawn("go")
+    until(lambda: step in phases(project))
+    os.kill(go.pid, signal.SIGKILL)
+    go.wait()
+    (project.home / "on").touch()
+    until(lambda: project.tasks()["a"]["activity"] == "stopped")
+    project.covey(*stop.split())
+    assert "not collected yet" in project.covey("check", "a", code=1).stderr
+    if stop != "stop":
+        project.covey("task", "retry", "a")
+    project.covey("go")
+    assert phases(project) == ["plan", "spec-tests", "build"] and project.stages() == {"a": "ready"}

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from covey.app.context import Context
 from covey.core.errors import CoveyError, Interrupted
+from covey.core.stages import Stage
 from covey.core.task import Task
 from covey.store.locks import Lock
 
@@ -55,6 +56,12 @@ def honour_requests(ctx: Context, name: str | None = None) -> Callable[[], None]
 def refuse_if_at_work(ctx: Context, task: Task) -> None:
     """Rather than wait, perhaps for an hour, behind a headless agent."""
     if task.headless and task.worker is not None:
+        if not ctx.runner.running(task.worker.launch):
+            retry = f"`covey task retry {task.name}`, then " if task.stage is Stage.HELD else ""
+            raise CoveyError(
+                f"{task.agent} has ended, but its work on {task.name} is not collected yet",
+                f"run {retry}`covey go`, or take over with `covey attach {task.name}`",
+            )
         raise CoveyError(
             f"{task.agent} is still working on {task.name}",
             f"let `covey go` finish it, or end it with `covey stop {task.name}`",

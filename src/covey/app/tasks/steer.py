@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from covey.app.context import Context
 from covey.app.tasks.ownership import own
-from covey.app.workers.stop import stop_worker
+from covey.app.workers.stop import suspend_worker
 from covey.core.errors import CoveyError
 from covey.core.stages import Stage, Trigger, after
 from covey.core.task import Task, moved
@@ -17,7 +17,7 @@ def hold(ctx: Context, name: str) -> Task:
     after(ctx.store.task(name).stage, Trigger.HOLD)
     with own(ctx, name, demand=True) as task:
         if task.headless:
-            task = stop_worker(ctx, task)
+            task = suspend_worker(ctx, task)
         return ctx.store.save(moved(task, Trigger.HOLD, f"`covey task retry {name}` goes on"))
 
 
@@ -29,6 +29,6 @@ def retry(ctx: Context, name: str) -> Task:
         task = replace(moved(task, Trigger.RETRY), rounds=0, budget_since=time.time())
         if not task.headless:
             task = moved(task, Trigger.REOPEN)
-        elif task.built and task.feedback is None and task.merge_first is None:
+        elif task.built and (task.feedback, task.merge_first, task.worker) == (None, None, None):
             task = moved(task, Trigger.CHECK)
         return ctx.store.save(task)

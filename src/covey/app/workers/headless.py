@@ -38,6 +38,8 @@ _AT_WORK = WORKING - {Stage.QUEUED}
 def run_phase(ctx: Context, task: Task, agent: str) -> Task:
     """Adopts a job that an earlier `go` started, live or finished. The caller owns the task."""
     if task.worker is not None and ctx.runner.known(task.worker.launch):
+        if task.stage is Stage.QUEUED:  # It was held after its worker had finished.
+            task = leave_the_queue(ctx, task)
         with _watched(ctx, task):
             task, summary, ending = _follow(ctx, task)
         if ending.kind != "lost":

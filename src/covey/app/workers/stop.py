@@ -44,12 +44,21 @@ def stop_worker(ctx: Context, task: Task) -> Task:
     return task
 
 
+def suspend_worker(ctx: Context, task: Task) -> Task:
+    """A headless worker that has done its phase stays on record, for the next `go` to collect."""
+    job = task.worker.launch if task.headless and task.worker else None
+    if job and ctx.runner.known(job) and not ctx.runner.running(job) and ctx.runner.wait(job).ok:
+        save_snapshot(ctx, task)
+        return task
+    return stop_worker(ctx, task)
+
+
 def stop(ctx: Context, names: Sequence[str]) -> list[Task | CoveyError]:
     """A headless task is held as well, or a running `go` would start it again."""
 
     def stop_one(name: str) -> Task:
         with own(ctx, name, demand=True) as task:
-            task = stop_worker(ctx, task)
+            task = suspend_worker(ctx, task)
             end_shots(ctx, task.id)
             if task.headless and task.stage in WORKING | {Stage.CHECKING}:
                 task = moved(task, Trigger.HOLD, f"stopped; `covey task retry {name}` goes on")
@@ -67,7 +76,7 @@ def stop_all(ctx: Context) -> list[Task | CoveyError]:
 
     def stop_one(task: Task) -> Task:
         with own_name(ctx, task.name, demand=True) as current:
-            return stop_worker(ctx, current) if current else task
+            return suspend_worker(ctx, current) if current else task
 
     working = {task.name for task in ctx.store.tasks() if task.worker}
     ctx.store.emit("stop")
