@@ -30,6 +30,11 @@ def is_intact(frozen: Frozen, content: bytes | None) -> bool:
     return all(occurrences(*block) >= frozen.blocks.count(block) for block in set(frozen.blocks))
 
 
+def only_adds(before: bytes, after: bytes) -> bool:
+    remaining = iter(after.splitlines())
+    return all(line in remaining for line in before.splitlines())
+
+
 def _trimmed(lines: list[bytes]) -> list[bytes]:
     """The blank lines around a block belong as much to its neighbours."""
     filled = [index for index, line in enumerate(lines) if line.strip()]

@@ -251,3 +251,18 @@ def test_a_step_that_ended_with_no_go_is_kept_by_a_stop(project, step, stop):
         project.covey("task", "retry", "a")
     project.covey("go")
     assert phases(project) == ["plan", "spec-tests", "build"] and project.stages() == {"a": "ready"}
+
+
+def test_a_stacked_task_may_add_to_its_needs_frozen_tests_but_not_weaken_them(project):
+    project.configure(go={"fix_rounds": 0})
+    project.add("a")
+    project.script("b", writes(plan(code="more")), phase="plan")
+    project.script("b", "echo 'test -e more' >>tests/a.sh", phase="spec-tests")
+    project.script("b", "touch more")
+    project.add("b", "--needs", "a")
+    project.covey("go")
+    project.configure(go={"flow": "direct"})
+    project.script("c", "sed -i /built/d tests/a.sh")
+    project.add("c", "--needs", "b")
+    assert "of a task that it builds on" in project.covey("go", code=1).stdout
+    assert project.stages() == {"a": "ready", "b": "ready", "c": "failed"}

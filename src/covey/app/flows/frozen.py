@@ -6,6 +6,7 @@ from typing import NamedTuple
 from covey.app.context import Context
 from covey.core.config.flows import Runner, runner_of
 from covey.core.errors import CoveyError
+from covey.core.stages import Stage
 from covey.core.task import Task
 from covey.core.text import listed
 
@@ -37,6 +38,10 @@ def frozen_problem(ctx: Context, task: Task, head: str) -> str | None:
             f"{task.name} has not got past its {flow.phase} step",
             f"go on with `covey task retry {task.name}`, or take over with `covey attach`",
         )
+    if weakened := _weakened_below(ctx, task, head):
+        if task.headless:
+            return weakened
+        ctx.notify(f"{task.name}: {weakened}")
     if not flow.frozen:
         return None
     from covey.core.freeze import is_intact
@@ -55,6 +60,38 @@ def frozen_problem(ctx: Context, task: Task, head: str) -> str | None:
             f"add one, then `covey task retry {task.name}`",
         )
     return problem if broken else None
+
+
+def _weakened_below(ctx: Context, task: Task, head: str) -> str | None:
+    """Its own spec tests may add lines to a file that a task under it has frozen."""
+    if task.footing is None:
+        return None
+    from covey.core.freeze import is_intact, only_adds
+
+    own, broken = {each.path for each in task.flow.frozen}, set()
+    for frozen in (each for need in _below(ctx, task).values() for each in need.flow.frozen):
+        before, now = (ctx.history.read(commit, frozen.path) for commit in (task.footing, head))
+        extensible = frozen.path in own or not is_intact(frozen, before)  # Or one between did so.
+        if not (is_intact(frozen, now) or (extensible and only_adds(before or b"", now or b""))):
+            broken.add(frozen.path)
+    if not broken:
+        return None
+    return (
+        f"the spec tests in {listed(sorted(broken))}, of a task that it builds on, "
+        f"are no longer as frozen in {task.footing[:12]}"
+    )
+
+
+def _below(ctx: Context, task: Task) -> dict[str, Task]:
+    """The unlanded tasks that it builds on, at any depth."""
+    found: dict[str, Task] = {}
+    names = list(task.built_on)
+    while names:
+        need = ctx.store.find(names.pop())
+        if need and need.stage is not Stage.LANDED and need.name not in found:
+            found[need.name] = need
+            names += need.built_on
+    return found
 
 
 def _tests(task: Task) -> list[str]:
