@@ -51,14 +51,15 @@ def test_findings_go_to_the_author_and_the_repair_is_judged_again(project):
     assert len(calls_in(project, "a")) == 2 and project.stages() == {"a": "ready"}
 
 
-def test_a_verdict_is_paid_for_once_for_a_tree_and_a_base(project):
+def test_a_verdict_is_paid_for_once_and_a_block_outlasts_the_base(project):
     add(project, judge=says(verdicts(review=["Wrong"])))
     project.covey("go", code=1)
     assert "the review judge blocked it: Wrong after 3 fix" in project.tasks()["a"]["reason"]
     assert len(calls_in(project, "a")) == 1
     project.commit({"other": "x"})
+    project.script("a", PASSES, "judge")
     project.covey("check", "a", code=1)
-    assert len(calls_in(project, "a")) == 2
+    assert len(calls_in(project, "a")) == 1
 
 
 @pytest.mark.parametrize(

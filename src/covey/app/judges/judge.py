@@ -43,7 +43,9 @@ def judge(ctx: Context, task: Task, head: str, meanwhile: Callable[[], None]) ->
         return Judgement("pass", [])
     matter = _matter(ctx, task, head)
     key = f"{matter}/{own_base(ctx, task)}"
-    if ruling := _rulings(ctx).get(key):
+    earlier = _rulings(ctx).all(f"{matter}/")
+    blocks = (each for each in earlier if not all(opinion.passed for opinion in each.opinions))
+    if ruling := next(blocks, None) or _rulings(ctx).get(key):  # A block outlasts its base.
         return _judgement(ruling)
     agent = ctx.config.gates.judge_agent or task.agent
     try:
