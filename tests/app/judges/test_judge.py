@@ -218,3 +218,11 @@ def test_a_judge_that_a_killed_go_left_is_ended_too(project, command):
     go.wait()
     project.covey(*command.split())
     assert not alive(pid) and not list(project.state.glob("rooms/*"))
+
+
+def test_a_task_from_spec_kit_is_judged_by_the_constitution_whatever_the_setting(project):
+    tasks = "## Phase 1: All\n- [ ] T001 [P] Do it\n"
+    project.commit({".specify/memory/constitution.md": "C\n", "specs/001-x/tasks.md": tasks})
+    project.script("covey/001-x-T001", PASSES, "judge")
+    project.covey("go", "--all-specs", "--specs-format", "speckit")
+    assert "governance/constitution/" in judge_call(project, "covey/001-x-T001").prompt

@@ -106,7 +106,7 @@ def _brief(ctx: Context, task: Task, item: Item) -> Briefing:
         question=papers.quote("question.md", item.text),
         prompt=papers.task(task),
         tasks=papers.quote("tasks.txt", tasks) if tasks else "There are none.",
-        governance=papers.governance(),
+        governance=papers.governance(task),
     )
     return Briefing(prompt, papers.files)
 

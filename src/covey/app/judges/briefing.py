@@ -38,7 +38,7 @@ def brief(
         inert=INERT,
         prompt=papers.task(task),
         diff=papers.change(task, head),
-        governance=papers.governance(),
+        governance=papers.governance(task),
         judges="\n\n".join(render(ctx, f"judge-{judge}", **values) for judge in judges),
         shape=f"{{{shape}}}",
     )

@@ -42,9 +42,9 @@ class Papers:
         lines = self._ctx.history.diff(own_base(self._ctx, task), head, stat=False)
         return self.quote("change.diff", "".join(lines))
 
-    def governance(self) -> str:
+    def governance(self, task: Task) -> str:
         lines = []
-        for kind, files in governance_documents(self._ctx).items():
+        for kind, files in governance_documents(self._ctx, task).items():
             kept = dict(list(files.items())[:_MOST_DOCUMENTS])
             self.files |= {f"governance/{kind}/{name}": content for name, content in kept.items()}
             if len(files) == 1:
@@ -57,11 +57,12 @@ class Papers:
         return "\n".join(lines) or "The project names none."
 
 
-def governance_documents(ctx: Context) -> dict[str, dict[str, bytes]]:
+def governance_documents(ctx: Context, task: Task | None = None) -> dict[str, dict[str, bytes]]:
     """By kind, then by name, as the base has them: a change cannot bring its own rules."""
     base, settings = ctx.base_head(), ctx.config.governance
     found = {kind: dict(_read(ctx, base, path)) for kind, path in asdict(settings).items() if path}
-    if settings.constitution is None and ctx.config.specs.type == "speckit":
+    formats = (ctx.config.specs.type, task.spec.format if task and task.spec else None)
+    if settings.constitution is None and "speckit" in formats:
         beside = f"{ctx.config.specs.dir or 'specs'}/../memory/constitution.md"
         places = (dict(_read(ctx, base, p)) for p in (beside, ".specify/memory/constitution.md"))
         if constitution := next(filter(None, places), None):
