@@ -226,3 +226,10 @@ def test_a_task_from_spec_kit_is_judged_by_the_constitution_whatever_the_setting
     project.script("covey/001-x-T001", PASSES, "judge")
     project.covey("go", "--all-specs", "--specs-format", "speckit")
     assert "governance/constitution/" in judge_call(project, "covey/001-x-T001").prompt
+
+
+def test_a_judge_that_plants_a_hook_raises_the_alarm(project):
+    add(project, judge=f"cp /bin/true '{project.path}/.git/hooks/pre-push'\n{PASSES}")
+    project.covey("go", "--land", code=1)
+    task = project.tasks()["a"]
+    assert task["stage"] == "held" and "pre-push" in task["reason"]

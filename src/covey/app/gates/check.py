@@ -103,6 +103,8 @@ def check_owned(ctx: Context, task: Task) -> Checked:
     if task.headless and (held := held_if_tampered(ctx, task)):
         return ends(held)
     judgement = judge(ctx, task, head, meanwhile)
+    if task.headless and (held := held_if_tampered(ctx, task)):
+        return ends(held)
     verdicts += judgement.verdicts
     if judgement.kind == "block":
         findings = "\n\n".join(each.output for each in judgement.verdicts if each.problem)

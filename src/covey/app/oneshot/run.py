@@ -12,6 +12,7 @@ from covey.app.context import Context
 from covey.app.oneshot.room import furnish, put_papers, seal
 from covey.app.oneshot.shots import Shot, clear_rooms, room_of, rooms_lock, shots
 from covey.app.setup.agents import runnable_agent
+from covey.app.setup.tamper import tampered, watch_from_now
 from covey.app.setup.trust import require_trust
 from covey.app.workers.budget import metered, refuse_if_overspent
 from covey.app.workers.environment import worker_environment
@@ -89,14 +90,18 @@ def run_once(
                     return _settle(ctx, errand, read, _limited(errand.agent, until))
                 refuse_if_overspent(ctx, errand.task)
                 briefing = briefing or errand.briefing()
-                shot = _start(ctx, errand, briefing, attempt, meanwhile)
-            reply = _collect(ctx, errand.task, shot, meanwhile)
+            job = shot.job if shot else new_id()
+            with watch_from_now(ctx, errand.seat, job=job):
+                if shot is None:
+                    assert briefing is not None
+                    shot = _start(ctx, errand, job, briefing, attempt, meanwhile)
+                reply = _collect(ctx, errand.task, shot, meanwhile)
             try:
                 if reply.outcome.kind != "failed":
                     return _settle(ctx, errand, read, reply)
             except ValueError as error:
                 reply = reply._replace(outcome=Outcome("failed", str(error)))
-            if shot.attempt >= errand.attempts:
+            if shot.attempt >= errand.attempts or tampered(ctx):
                 return _settle(ctx, errand, read, reply)
             attempt, shot = shot.attempt + 1, None
     except CoveyError:
@@ -118,7 +123,12 @@ def _settle(ctx: Context, errand: Errand, read: Callable[[Reply], T], reply: Rep
 
 
 def _start(
-    ctx: Context, errand: Errand, briefing: Briefing, attempt: int, meanwhile: Callable[[], None]
+    ctx: Context,
+    errand: Errand,
+    job: str,
+    briefing: Briefing,
+    attempt: int,
+    meanwhile: Callable[[], None],
 ) -> Shot:
     """Runs are counted by their jobs, so those that a killed command left count too."""
     require_trust(ctx)
@@ -127,12 +137,12 @@ def _start(
             peers = (s for s in shots(ctx).all() if s.phase == errand.phase)
             live = [s for s in peers if s.seat != errand.seat and ctx.runner.running(s.job)]
             if len(live) < ctx.config.go.jobs:
-                return _launch(ctx, errand, briefing, attempt)
+                return _launch(ctx, errand, job, briefing, attempt)
         time.sleep(0.1)
 
 
-def _launch(ctx: Context, errand: Errand, briefing: Briefing, attempt: int) -> Shot:
-    name, task = new_id(), errand.task
+def _launch(ctx: Context, errand: Errand, name: str, briefing: Briefing, attempt: int) -> Shot:
+    task = errand.task
     furnish(ctx, room_of(ctx, name), errand.commit, briefing.papers)
     facts = _facts(ctx, errand, name)
     job = _job(ctx, replace(facts, prompt=briefing.prompt), errand.timeout)
