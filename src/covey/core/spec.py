@@ -1,6 +1,11 @@
 """What a task keeps of the spec that it came from."""
 
+import shlex
+from collections.abc import Iterable, Sequence
+
 from msgspec import Struct
+
+_CHANGE = "{{CHANGE_ID}}"
 
 
 class SpecRef(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -16,3 +21,12 @@ class SpecRef(Struct, frozen=True, kw_only=True, omit_defaults=True):
     format: str = ""
     boxes: tuple[str, ...] = ()
     """The keys of the checkboxes that landing ticks. With none, it sets the file's status."""
+
+
+def for_changes(gates: Iterable[tuple[str, str]], changes: Sequence[str]) -> list[tuple[str, str]]:
+    """(gate, command), where a command that names the change comes once for each."""
+    return [
+        (gate, command.replace(_CHANGE, shlex.quote(change)))
+        for gate, command in gates
+        for change in (changes if _CHANGE in command else [""])
+    ]

@@ -185,6 +185,11 @@ class Task(Record, frozen=True, kw_only=True):
         return self.in_place or self.adopted
 
     @property
+    def changes(self) -> tuple[str, ...]:
+        """What `{{CHANGE_ID}}` stands for in its gates."""
+        return (self.spec.change,) if self.spec else ()
+
+    @property
     def phase(self) -> Phase:
         return "fix" if self.headless and self.feedback is not None else self.flow.phase
 

@@ -266,3 +266,22 @@ def test_a_stacked_task_may_add_to_its_needs_frozen_tests_but_not_weaken_them(pr
     project.add("c", "--needs", "b")
     assert "of a task that it builds on" in project.covey("go", code=1).stdout
     assert project.stages() == {"a": "ready", "b": "ready", "c": "failed"}
+
+
+def test_claude_is_allowed_its_runners_and_the_gates_of_its_change(project):
+    project.program("claude", 'for a; do echo "$a"; [ -f "$a" ] && cat "$a"; done >>~/args; exit 1')
+    project.commit({"specs/001-x/tasks.md": "## Phase 1: All\n- [ ] T001 [P] Do it\n"})
+    project.configure(gates={"spec": "validate {{CHANGE_ID}}"})
+    project.configure(spec_tests={"tests/*.py": {"run": "python -m pytest {files}"}})
+    project.configure(default_agent="claude")
+    project.covey("go", "--all-specs", "--specs-format", "speckit", code=1)
+    told = (project.home / "args").read_text()
+    assert "Bash(python -m pytest" in told and "Bash(validate 001-x" in told
+    assert "`validate 001-x`" in told and "CHANGE_ID" not in told
+
+
+def test_no_fix_round_is_spent_on_a_gate_of_the_change_that_the_base_fails_too(project):
+    project.commit({"specs/001-x/tasks.md": "## Phase 1: All\n- [ ] T001 [P] Do it\n"})
+    project.configure(gates={"spec": "false {{CHANGE_ID}}"}, go={"flow": "direct"})
+    done = project.covey("go", "--all-specs", "--specs-format", "speckit", code=1)
+    assert "as it does on main" in done.stdout

@@ -121,7 +121,10 @@ def check_owned(ctx: Context, task: Task) -> Checked:
 def _base_shares(ctx: Context, task: Task, red: Verdict) -> bool:
     """Then a fix round would be paid for nothing."""
     base = ctx.base_head()
-    theirs = first_red(run_gates(ctx, Subject(base, base), honour_requests(ctx, task.name)))
+    # The base may well fail a gate that names the change, which would hide a later one.
+    plain = (red.gate, red.command) in ctx.config.gate_commands
+    subject = Subject(base, base, changes=() if plain else task.changes)
+    theirs = first_red(run_gates(ctx, subject, honour_requests(ctx, task.name)))
     return theirs is not None and same_failure(red, theirs)
 
 

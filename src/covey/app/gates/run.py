@@ -1,6 +1,5 @@
 """Running the command gates on one commit. A verdict belongs to a tree, a command and a setup."""
 
-import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -16,12 +15,11 @@ from covey.app.setup.tamper import watch_from_now
 from covey.app.setup.trust import require_trust
 from covey.core.config.schema import GATES
 from covey.core.errors import CheckoutFailed, CoveyError
+from covey.core.spec import for_changes
 from covey.core.task import Run
 from covey.core.verdict import Pending, Verdict, digest
 from covey.store.folder import new_id
 from covey.store.locks import any_of
-
-_CHANGE = "{{CHANGE_ID}}"
 
 
 class Subject(NamedTuple):
@@ -104,9 +102,8 @@ def first_red(verdicts: Sequence[Verdict]) -> Verdict | None:
 
 def _commands(ctx: Context, subject: Subject) -> list[tuple[str, str, bool]]:
     return [
-        (name, command.replace(_CHANGE, shlex.quote(change)), False)
-        for name, command in ctx.config.gate_commands
-        for change in (subject.changes if _CHANGE in command else [""])
+        (name, command, False)
+        for name, command in for_changes(ctx.config.gate_commands, subject.changes)
     ] + [("spec-tests", run.command, run.localhost) for run in subject.spec_tests]
 
 

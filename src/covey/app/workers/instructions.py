@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from covey.app.context import Context
 from covey.app.prompts import render
 from covey.core.config.agent import Agent
+from covey.core.spec import for_changes
 from covey.core.task import Task
 
 
@@ -23,7 +24,8 @@ def instructions_for(ctx: Context, task: Task, agent: Agent) -> str | None:
 
 
 def _notes(ctx: Context, task: Task) -> Iterator[str]:
-    if commands := [f"`{command}`" for _, command in ctx.config.gates.commands]:
+    gates = for_changes(ctx.config.gates.commands, task.changes)
+    if commands := [f"`{command}`" for _, command in gates]:
         yield f"- These must pass: {', '.join(commands)}."
     if task.variables:
         yield f"- Your own values of {', '.join(task.variables)} are in your environment."

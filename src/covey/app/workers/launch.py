@@ -27,6 +27,7 @@ from covey.core.errors import CoveyError
 from covey.core.job import Command, Job
 from covey.core.launch import Launch, Opening, argv, injected, prompt_in_argv
 from covey.core.mail import as_context
+from covey.core.spec import for_changes
 from covey.core.task import Conversation, Run, Task, Worker
 from covey.core.verdict import digest
 from covey.store.folder import new_id
@@ -90,7 +91,7 @@ def bare_facts(
         folders=tuple(str(each.worktree) for each in task.includes),
         permissions=ctx.config.permissions,
         gate_commands=(
-            *(command for _, command in ctx.config.gate_commands),
+            *(command for _, command in for_changes(ctx.config.gate_commands, task.changes)),
             *(runner.run.partition("{files}")[0] for runner in ctx.config.spec_tests.values()),
         ),
         pre_trust=agent.pre_trust_workspace and is_trusted(ctx),
