@@ -113,6 +113,8 @@ def test_spec_tests_come_alone_and_each_file_must_fail(project, first, told):
         ("absent {files}", "127"),
         ("sleep 60", "timed out"),
         ("python -m absent {files}", "No module named absent"),
+        ("python -m pytest --absent {files}", "status 4"),
+        ("python -m pytest tests # {files}", "status 5"),
     ],
 )
 def test_a_runner_that_cannot_start_is_an_error_and_costs_no_agent_run(project, run, said):

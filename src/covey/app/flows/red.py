@@ -15,6 +15,9 @@ from covey.core.task import Task
 _CANNOT_START = (126, 127)
 _NO_RUNNER = re.compile(r".*python[\d.]*: No module named [\w.]+\s*")
 """What `python -m` says, with status 1. A test's own failed import quotes the name."""
+_PYTEST = re.compile(r"(?:^|[\s/])py\.?test(?:\s|$)")
+_PYTEST_RAN_NOTHING = (4, 5)
+"""A usage error, and no test collected."""
 
 
 def not_red(ctx: Context, task: Task, head: str, paths: Sequence[str]) -> list[str]:
@@ -36,8 +39,10 @@ def not_red(ctx: Context, task: Task, head: str, paths: Sequence[str]) -> list[s
         ending = ctx.runner.wait(verdict.job)
         said = tail(ctx.runner.output(verdict.job), 5)
         absent = ending.status in _CANNOT_START or (not ending.ok and _NO_RUNNER.fullmatch(said))
-        if ending.kind != "exited" or absent:
-            remedy = f"repair its runner in [spec_tests], then `covey task retry {task.name}`"
+        idle = ending.status in _PYTEST_RAN_NOTHING and _PYTEST.search(run.command)
+        if ending.kind != "exited" or absent or idle:
+            what = ("the test or " if idle else "") + "its runner in [spec_tests]"
+            remedy = f"repair {what}, then `covey task retry {task.name}`"
             raise CoveyError(
                 f"`{run.command}` {ending}, which does not show that the spec tests fail",
                 f"{said}\n{remedy}".lstrip(),
