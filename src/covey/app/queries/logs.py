@@ -9,7 +9,7 @@ from covey.app.workers.transcript import dialect_named, lines
 from covey.core.replay.rows import Shown, Unlogged
 from covey.core.stages import WORKING, Stage
 from covey.core.task import Run, Task
-from covey.core.transcript import Happening, Said, UsedTool
+from covey.core.transcript import Happening, Said, UsedTool, joined
 
 _RECENT_BYTES = 1 << 15
 
@@ -28,7 +28,7 @@ def log(ctx: Context, name: str, *, follow: bool) -> Iterator[Run | Happening | 
                 if run.pane:
                     yield from pane_output(ctx, name, run.job, follow=follow)
                 else:
-                    yield from _output(ctx, run, follow=follow)
+                    yield from joined(_output(ctx, run, follow=follow))
             if not follow or current is None or current.stage not in WORKING | {Stage.CHECKING}:
                 return
             # An interactive task stays `building` after its agent has ended.
@@ -49,6 +49,7 @@ def last_words(ctx: Context, task: Task) -> Said | UsedTool | None:
             file.seek(-_RECENT_BYTES, os.SEEK_END)
             file.readline()
         recent = [each for line in lines(file, ended=False) if line for each in dialect.read(line)]
+    recent = list(joined(recent))
     return next((each for each in reversed(recent) if isinstance(each, Said | UsedTool)), None)
 
 

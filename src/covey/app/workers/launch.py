@@ -107,7 +107,11 @@ def _opening(task: Task, agent: Agent, env: Mapping[str, str]) -> tuple[Task, Op
         return replace(task, conversation=replace(conversation, id=known)), "resume"
     if conversation.opened and not task.headless:  # It never got as far as its prompt.
         task = replace(task, prompt_sent=False)
-    return task, "fork" if conversation.source and agent.fork_args is not None else "new"
+    if not conversation.source or agent.fork_args is None:
+        return task, "new"
+    if counted := dialect_of(agent).spent(conversation.source, env):  # The source may have gone on.
+        task = replace(task, conversation=replace(conversation, counted=counted))
+    return task, "fork"
 
 
 def _prompt(ctx: Context, task: Task, opening: Opening) -> str | None:
