@@ -64,3 +64,14 @@ def test_a_shell_in_which_a_person_ran_something_as_the_worker_is_not_ended(proj
     until((project.home / "still-here").exists)
     shell.kill()
     shell.wait()
+
+
+def test_stop_and_the_radar_run_no_planted_filter_while_an_alarm_stands(project):
+    tree = project.start("b")
+    project.script("a", "git config filter.x.clean 'touch ~/ran; cat'")
+    project.add("a")
+    project.covey("go", code=1)
+    project.write({".gitattributes": "* filter=x\n", "new": "text\n"}, at=tree)
+    project.covey("conflicts", code=None)
+    project.covey("stop")
+    assert not (project.home / "ran").exists()

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from covey.app.context import Context
 from covey.app.flows.steps import at_step, leave_the_queue, step_changes, to_repair
 from covey.app.prompts import render
-from covey.app.setup.tamper import held_if_tampered, tampered, watch_from_now
+from covey.app.setup.tamper import held_if_tampered, watch_from_now
 from covey.app.tasks.guests import guests
 from covey.app.tasks.includes import ensure_workplace
 from covey.app.tasks.ownership import honour_requests
@@ -124,7 +124,7 @@ def _follow(ctx: Context, task: Task) -> tuple[Task, Summary, Ending]:
         meanwhile = metered(ctx, task, job, summary, honour_requests(ctx, task.name))
         ending = follow(ctx, job, dialect_named(ctx, task.agent), summary, meanwhile)
     except (Interrupted, OverBudget):
-        (end_worker if tampered(ctx) else stop_worker)(ctx, updated())
+        stop_worker(ctx, updated())
         raise
     return updated(), summary, ending
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from covey.app.context import Context
 from covey.app.oneshot.shots import end_shots
 from covey.app.parallel import each
+from covey.app.setup.tamper import tampered_for
 from covey.app.tasks.ownership import own, own_name
 from covey.app.tasks.worktree import save_snapshot
 from covey.app.tidy.upkeep import JOB as UPKEEP
@@ -40,15 +41,20 @@ def stop_worker(ctx: Context, task: Task) -> Task:
         task = ctx.store.save(replace(task, dozing=False))
     if task.worker is not None:
         task = end_worker(ctx, task)
-        save_snapshot(ctx, task)
+        _snapshot(ctx, task)
     return task
+
+
+def _snapshot(ctx: Context, task: Task) -> None:
+    if not tampered_for(ctx, task):  # It would run a planted filter.
+        save_snapshot(ctx, task)
 
 
 def suspend_worker(ctx: Context, task: Task) -> Task:
     """A headless worker that has done its phase stays on record, for the next `go` to collect."""
     job = task.worker.launch if task.headless and task.worker else None
     if job and ctx.runner.known(job) and not ctx.runner.running(job) and ctx.runner.wait(job).ok:
-        save_snapshot(ctx, task)
+        _snapshot(ctx, task)
         return task
     return stop_worker(ctx, task)
 
