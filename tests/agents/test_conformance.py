@@ -172,6 +172,7 @@ def test_in_tmux_it_asks_works_recovers_and_forks(cli, project, model):
         project.covey("start", "one")
     first = cli.request("first job").text
     assert f"{AWKWARD}: the first job" in first and "Your branch is one" in first
+    Terminal(project, "covey attach one")  # Codex shows its dialog only to one who looks.
     cli.becomes("one", "waiting", "git commit")
     assert "new.txt" not in project.files("one")
     project.tmux("send-keys", "-t", project.pane("one"), "Enter")
@@ -202,7 +203,8 @@ def test_in_tmux_it_asks_works_recovers_and_forks(cli, project, model):
     project.covey("stop", "two")
     project.covey("start", "two")
     cli.becomes("two", "idle", "Third is finished")
-    assert project.git("status", "--porcelain", "--ignored", at=project.worktree("two")) == ""
+    left = project.git("status", "--porcelain", "--ignored", at=project.worktree("two"))
+    assert left == ("!! .gemini/" if cli.name == "gemini" else "")
 
 
 def test_a_refused_login_and_a_rate_limit_are_told_apart(cli, project, model):

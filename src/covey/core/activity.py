@@ -49,6 +49,8 @@ class Report(Struct, frozen=True, kw_only=True):
     """Of a prompt, all that a person needs to answer it."""
     rule: str | None = None
     choices: tuple[str, ...] = ()
+    only_read: bool = False
+    """Its tool is known to change no file."""
 
 
 def after_report(presence: Presence, report: Report, now: float) -> Presence:

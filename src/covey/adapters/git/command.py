@@ -92,9 +92,9 @@ class Git:
         if at is not None and not os.path.lexists(at / ".git"):
             raise CoveyError(f"{at} is no longer a git checkout", "`covey start` rebuilds it")
         return subprocess.Popen(
-            [self._program, "--no-optional-locks", *args],
+            [self._program, *args],
             cwd=at or self.cwd,
-            env={**self._env, **(env or {})},
+            env={**self._env, "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -19,6 +19,7 @@ SERVER = "covey"
 """Never `[mcp] name`: that needs no trust, and all tools under this name are allowed."""
 WAITING_SECONDS = 7 * 24 * 3600
 """The time limit of a hook that waits for a person, or for mail."""
+_READING_TOOLS = {"read", "read_file", "grep", "grep_search", "glob", "webfetch", "websearch"}
 _TAIL_BYTES = 1 << 20
 
 
@@ -50,6 +51,7 @@ class Hooks:
             call=digest(tool, subject or json.dumps(_asked(arguments), sort_keys=True)),
             text=_in_full(tool, arguments) if moment == "asks" else "",
             rule=f"{tool}({' '.join(subject.split()[:2])})" if "command" in arguments else tool,
+            only_read=tool.lower() in _READING_TOOLS,
         )
 
     def context(self, report: Report, mail: str) -> Json | None:

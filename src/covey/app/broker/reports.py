@@ -73,7 +73,7 @@ class Reports:
             if report.moment == "rests" and (tokens := hooks.context_tokens(report)):
                 self._roster.update(task, lambda presence: replace(presence, context_tokens=tokens))
         self._roster.progress[task.name] = time.time()
-        if report.moment == "tooled":
+        if report.moment == "tooled" and not report.only_read:
             self._roster.on_activity(task)
         return report
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from covey.app.context import Context
 from covey.app.doctor.findings import Finding
+from covey.app.tasks.ownership import task_lock
 from covey.app.workers.company import is_alive
 from covey.app.workers.stop import is_driving
 from covey.core.stages import WORKING, Stage
@@ -19,8 +20,7 @@ def check(ctx: Context) -> Iterator[Finding]:
     stale = [
         Finding(task.name, "warn", *problem)
         for task in tasks
-        if not ctx.folder.lock(f"task {task.name}").is_held()
-        and (problem := _problem(ctx, task, heads))
+        if not task_lock(ctx, task.name).is_held() and (problem := _problem(ctx, task, heads))
     ]
     yield from stale or [Finding("tasks", "ok", f"{count(len(tasks), 'task')}, none stale")]
     yield from list(_orphans(ctx, tasks)) or [Finding("worktrees", "ok", "none is orphaned")]

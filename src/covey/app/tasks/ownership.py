@@ -10,14 +10,14 @@ from covey.core.task import Task
 from covey.store.locks import Lock
 
 
-def _lock(ctx: Context, name: str) -> Lock:
+def task_lock(ctx: Context, name: str) -> Lock:
     return ctx.folder.lock(f"task {name}")
 
 
 @contextmanager
 def own_name(ctx: Context, name: str, *, demand: bool = False) -> Iterator[Task | None]:
     """Yields the task of that name, if any. With `demand` its holder is asked to let go."""
-    lock = _lock(ctx, name)
+    lock = task_lock(ctx, name)
     with lock.demand() if demand else lock.hold():
         yield _repaired(ctx, name)
 
@@ -32,19 +32,19 @@ def own(ctx: Context, name: str, *, demand: bool = False) -> Iterator[Task]:
 @contextmanager
 def own_unrepaired(ctx: Context, name: str) -> Iterator[Task | None]:
     """For what has to be put right before an intent can be."""
-    with _lock(ctx, name).demand():
+    with task_lock(ctx, name).demand():
         yield ctx.store.find(name)
 
 
 @contextmanager
 def own_if_free(ctx: Context, name: str) -> Iterator[Task | None]:
-    with _lock(ctx, name).hold(wait=False) as taken:
+    with task_lock(ctx, name).hold(wait=False) as taken:
         yield _repaired(ctx, name) if taken else None
 
 
 def honour_requests(ctx: Context, name: str | None = None) -> Callable[[], None]:
     """For a holder to call while it waits: raises when it should let go."""
-    lock = None if name is None else _lock(ctx, name)
+    lock = None if name is None else task_lock(ctx, name)
 
     def check() -> None:
         if ctx.stopping.is_set() or (lock is not None and lock.wanted()):

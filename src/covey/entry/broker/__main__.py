@@ -7,6 +7,7 @@ import socket
 import sys
 import time
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -36,6 +37,8 @@ def _stamp(ctx: Context) -> object:
 
 async def _serve(ctx: Context, sockets: list[socket.socket]) -> int:
     stamp, changes, service = _stamp(ctx), Changes(), Service(ctx)
+    # A hook holds a thread while it waits for the radar, and the default is a handful.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(64))
 
     def is_outdated() -> bool:
         try:

@@ -7,23 +7,25 @@ import click
 from covey.app.context import Context
 from covey.app.setup import init
 from covey.app.setup.agents import installed_agents
+from covey.app.setup.importing import other_configs
 from covey.app.setup.settings import as_toml
 from covey.app.setup.trust import untrusted
 from covey.core.detect import Proposal
 from covey.core.errors import UsageError
 from covey.core.text import listed
+from covey.entry.cli.commands.imports import import_
 from covey.entry.cli.output import note, on_terminal, paint, say
 
 
 def initialise(ctx: Context, *, yes: bool) -> None:
-    path, found = init.config_path(ctx), init.propose(ctx)
     agents = installed_agents(ctx)
     say(
         f"Agents: {listed(agents, 20)}"
         if agents
         else "No agent is installed; see `covey agent list`."
     )
-    _offer_import(ctx)
+    ctx = _offer_import(ctx, ask=not yes)
+    path, found = init.config_path(ctx), init.propose(ctx)
     if not found and path.exists():
         say(f"{path} has all that Covey would propose.")
         return
@@ -44,7 +46,7 @@ def initialise(ctx: Context, *, yes: bool) -> None:
 
 def offer_once(ctx: Context) -> Context:
     ctx.store.facts.put("offered init", "yes")
-    _offer_import(ctx)
+    ctx = _offer_import(ctx, ask=True)
     if not (found := init.propose(ctx)):
         return ctx
     say("This repository has no Covey config yet.")
@@ -55,8 +57,17 @@ def offer_once(ctx: Context) -> Context:
     return init.write(ctx, accepted)
 
 
-def _offer_import(ctx: Context) -> None:
-    """Filled in with the importer."""
+def _offer_import(ctx: Context, *, ask: bool) -> Context:
+    """Before the proposal, so that what the user had chosen outranks a guess."""
+    found = [] if init.config_path(ctx).exists() else other_configs(ctx)
+    if not found:
+        return ctx
+    say(f"Another tool's config is in {listed(map(str, found))}.")
+    if not (ask and on_terminal()) or not click.confirm("Import it?", default=True):
+        say("`covey import` brings it over.")
+        return ctx
+    click.get_current_context().invoke(import_)
+    return ctx.with_environment(ctx.env)
 
 
 def _show(found: Sequence[Proposal]) -> None:
