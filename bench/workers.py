@@ -1,6 +1,7 @@
 """Starting and removing 8 interactive workers, beside a plain script that takes them in turn."""
 
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from bench.scenario import Contest, Faster, Sample, Scenario, Side, Unavailable,
 
 BRANCHES = [f"b{number}" for number in range(1, 9)]
 AGENT = SCRIPTS / "idle-agent.sh"
+SETTLING_SECONDS = 2
+"""So that what is left of starting does not count as removing."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,7 @@ def time_remove(tool: Tool, project: Project, lab: Lab) -> Sample:
     with tool(lab, project) as commands:
         _, workers = start_workers(lab, project, commands)
         worktrees = [Path(worker.cwd()) for worker in workers]
+        time.sleep(SETTLING_SECONDS)
         stopwatch = Stopwatch()
         removal = lab.start(*commands.remove)
         removal.finish()

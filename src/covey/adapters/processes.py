@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 import time
 from collections.abc import Collection
 from contextlib import suppress
@@ -12,6 +13,8 @@ from covey.adapters.shim import GRACE_SECONDS
 from covey.core.launch import MARK
 
 _GONE = (psutil.Error, OSError)
+_SEARCHING = threading.Lock()
+"""Searches in several threads at once take far longer than in turn."""
 
 
 def end_marked(marks: Collection[str]) -> None:
@@ -19,7 +22,11 @@ def end_marked(marks: Collection[str]) -> None:
     deadline = time.monotonic() + GRACE_SECONDS
     targets: set[psutil.Process] = set()
     # Looked for again after each round, since a dying process may start another.
-    while found := _marked(marks) - targets:
+    while True:
+        with _SEARCHING:
+            found = _marked(marks) - targets
+        if not found:
+            return
         targets |= found
         _signal(found, signal.SIGTERM, signal.SIGCONT)
         if stubborn := _wait(found, deadline):

@@ -1,7 +1,9 @@
 """One use case for several tasks at once."""
 
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 from covey.app.context import Context
@@ -28,3 +30,14 @@ def each(
         except KeyboardInterrupt:
             ctx.stopping.set()
             raise
+
+
+def once(action: Callable[[Context], R]) -> Callable[[Context], R]:
+    """As `functools.cache`, but threads that ask together share one answer."""
+    lock, cached = threading.Lock(), cache(action)
+
+    def shared(ctx: Context) -> R:
+        with lock:
+            return cached(ctx)
+
+    return shared

@@ -1,6 +1,7 @@
 """Checkouts made ahead, and claimed so that they cannot be told from a fresh one."""
 
 import os
+import threading
 import time
 from pathlib import Path
 
@@ -11,6 +12,10 @@ from covey.ports.repository import Place
 
 _SHAPING = r"^(filter\.|lfs\.|index\.|core\.(autocrlf|eol|symlinks|filemode|sparse|attributesfile))"
 _RACY_SECONDS = 1.1
+_CLOCK_TICK_SECONDS = 0.02
+_FOLDERS = "covey-folders"
+_LOOKING = threading.Lock()
+"""Threads that make thousands of short calls at once only slow each other down."""
 
 
 class GitSpares:
@@ -34,6 +39,8 @@ class GitSpares:
             "--detach", "--lock", "--reason", "a spare of Covey's", path, commit
         )
         self._git(*NO_HOOKS, "reset", "-q", "--hard", "--no-recurse-submodules", at=path)
+        time.sleep(_CLOCK_TICK_SECONDS)
+        _note_folders(path)
 
     def settle(self, paths: list[Path]) -> None:
         # git reads every file again that is as new as the index, until the index is newer.
@@ -53,6 +60,7 @@ class GitSpares:
         hook: bool,
     ) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
+        untouched = _has_no_new_file(spare)
         self._worktrees.move(spare, path, rename_admin=True)
         admin = admin_dir(path)
         if head != made_at and self._attributes_differ(made_at, head):
@@ -65,11 +73,30 @@ class GitSpares:
         target = ("--no-track", "-c", branch, head) if new else ("--ignore-other-worktrees", branch)
         # Forced and cleaned, in case a tool that walks the whole project has written into it.
         self._git(*NO_HOOKS, "switch", "-q", "-f", "--no-recurse-submodules", *target, at=path)
-        self._git("clean", "-q", "-ffdx", at=path)
-        for name in ("locked", "ORIG_HEAD", "logs/HEAD"):
+        if not untouched:
+            self._git("clean", "-q", "-ffdx", at=path)
+        for name in (_FOLDERS, "locked", "ORIG_HEAD", "logs/HEAD"):
             (admin / name).unlink(missing_ok=True)
         self._worktrees.finish(path, head, hook=hook)
 
     def _attributes_differ(self, one: str, other: str) -> bool:
         files = (":(glob)**/.gitattributes",)
         return bool(self._git("diff-tree", "-r", "--name-only", one, other, "--", *files).text)
+
+
+def _note_folders(spare: Path) -> None:
+    names = (os.path.relpath(folder, spare) for folder, _, _ in os.walk(spare))
+    (admin_dir(spare) / _FOLDERS).write_bytes(b"\0".join(map(os.fsencode, names)))
+
+
+def _has_no_new_file(spare: Path) -> bool:
+    """By its folders' change times, which takes a tenth as long as `git clean` reading them."""
+    record, root = admin_dir(spare) / _FOLDERS, os.open(spare, os.O_RDONLY)
+    try:
+        noted, names = record.stat().st_ctime_ns, record.read_bytes().split(b"\0")
+        with _LOOKING:
+            return all(os.lstat(name, dir_fd=root).st_ctime_ns < noted for name in names)
+    except OSError:
+        return False
+    finally:
+        os.close(root)

@@ -4,13 +4,13 @@ import os
 import time
 from collections.abc import Collection
 from contextlib import ExitStack
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from covey.app.context import Context
+from covey.app.parallel import once
 from covey.app.tasks.env_files import edited_copies
 from covey.app.tasks.guests import guests
 from covey.app.tasks.intents import unmake
@@ -64,7 +64,7 @@ def save_snapshot(ctx: Context, task: Task) -> None:
         save_snapshot(other, guest)
 
 
-@cache
+@once
 def remote_branches(ctx: Context) -> dict[str, RemoteBranch]:
     """By the name that each would have here. Of several remotes, origin wins."""
     refs = sorted(

@@ -2,17 +2,16 @@
 
 import os
 import shutil
-from functools import cache
 from pathlib import Path
 
 from covey.app.context import Context
-from covey.app.parallel import each
+from covey.app.parallel import each, once
 from covey.core.errors import CoveyError
 from covey.core.spares import Spare, auto_count
 from covey.store.folder import new_id
 
 
-@cache
+@once
 def _fingerprint(ctx: Context) -> str:
     return ctx.spares.fingerprint()
 

@@ -1,6 +1,7 @@
 """The `covey` command."""
 
 import errno
+import gc
 import os
 import signal
 import sys
@@ -106,6 +107,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Or it would look for garbage all through the imports.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         cli(prog_name="covey")
