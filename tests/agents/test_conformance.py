@@ -13,8 +13,8 @@ from dataclasses import dataclass
 import pytest
 
 from covey.agents.catalog import builtin
-from covey.core.activity import read_screen
 from covey.core.config.reading import combine
+from covey.core.talk.activity import read_screen
 from tests.rig.clis import CLIS, wire_up
 from tests.rig.model import INPUT_TOKENS, OUTPUT_TOKENS, Call, Fail, Say, Shell, Write
 from tests.rig.project import BIN, Project, Terminal, need, until, wait_for_file

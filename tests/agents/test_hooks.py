@@ -5,9 +5,9 @@ import pytest
 
 from covey.agents.catalog import builtin
 from covey.agents.hooks import hooks_of
-from covey.core.activity import read_screen
 from covey.core.config.reading import combine
-from covey.core.inbox import Answer
+from covey.core.talk.activity import read_screen
+from covey.core.talk.inbox import Answer
 from tests.rig.broker import Worker, item, items
 
 DIALECTS = ("plain", "claude", "codex", "gemini", "opencode")

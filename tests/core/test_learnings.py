@@ -1,6 +1,6 @@
 from covey.core.event import Event
-from covey.core.inbox import Item
 from covey.core.learnings import learned
+from covey.core.talk.inbox import Item
 
 
 def test_incidents_are_gathered_and_what_is_no_pattern_is_left_out():

@@ -11,6 +11,13 @@ def test_every_command_has_help(project):
         assert CliRunner().invoke(cli, [name, "--help"]).output.startswith("Usage: ")
 
 
+@pytest.mark.parametrize("name", [name for section in SECTIONS.values() for name in section])
+def test_every_command_has_an_example(name):
+    command = cli.get_command(None, name)
+    for each in getattr(command, "commands", {name: command}).values():
+        assert "\b" in each.help + command.help, each.name
+
+
 def test_git_covey_works_from_a_subfolder_of_a_worktree(project):
     folder = project.start("a") / "deep"
     folder.mkdir()

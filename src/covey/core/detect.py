@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
-from covey.core.provision import node_setup
+from covey.core.checkouts.provision import node_setup
 
 Read = Callable[[str], str | None]
 """A file's text; "" for a folder, and None if there is neither."""

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from msgspec import Struct, convert
 
 from covey.core.event import Event
-from covey.core.inbox import Item
 from covey.core.judging.replies import Opinion
+from covey.core.talk.inbox import Item
 from covey.core.text import count, listed, one_line
 
 CATEGORIES = (

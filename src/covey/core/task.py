@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from covey.core.flow import Flow
+from covey.core.flows.flow import Flow
 from covey.core.spec import SpecRef
 from covey.core.stages import Stage, Trigger, after
 from covey.core.text import printable

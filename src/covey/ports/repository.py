@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
-    from covey.core.turns import Saved
+    from covey.core.checkouts.turns import Saved
     from covey.ports.trials import Trials
 
 

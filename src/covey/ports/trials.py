@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from covey.core.claims import Spot
-from covey.core.radar import Change, Clash
+from covey.core.driving.claims import Spot
+from covey.core.radar.findings import Change, Clash
 
 
 class Look(NamedTuple):

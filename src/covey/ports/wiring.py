@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from covey.core.tamper import Wire
+    from covey.core.safety.tamper import Wire
 
 
 class Wiring(Protocol):

@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 from msgspec import DecodeError, Struct, json
 
+from covey.core.checkouts.provision import blocks
 from covey.core.config.worktree import Ports
 from covey.core.errors import CoveyError
-from covey.core.provision import blocks
 from covey.store.folder import StateFolder
 from covey.store.locks import Lock
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from msgspec import json
 from msgspec.structs import replace
 
-from covey.core.inbox import Item
-from covey.core.mail import Delivery, Letter, Message, State
+from covey.core.talk.inbox import Item
+from covey.core.talk.mail import Delivery, Letter, Message, State
 from covey.store.database import Database
 
 _COLUMNS = "messages.seq, time, sender, letter"

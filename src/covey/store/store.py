@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec import json
 
+from covey.core.checkouts.spares import Spare
 from covey.core.errors import CoveyError
 from covey.core.event import Event
-from covey.core.landing import Move, Ticket
-from covey.core.mail import Intent
-from covey.core.presence import Presence
-from covey.core.spares import Spare
+from covey.core.queue.landing import Move, Ticket
+from covey.core.talk.mail import Intent
+from covey.core.talk.presence import Presence
 from covey.core.task import Removal, Run, Task
 from covey.core.text import nearest
 from covey.core.verdict import Bench, Verdict

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from covey.core.radar import Clash, Finding, Kind
+from covey.core.radar.findings import Clash, Finding, Kind
 
 
 class Conflict(Struct, frozen=True, kw_only=True):

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from covey.core.inbox import Item
-from covey.core.mail import Message, State
+from covey.core.talk.inbox import Item
+from covey.core.talk.mail import Message, State
 
 
 def message_row(message: Message, states: Mapping[str, State]) -> dict[str, object]:

@@ -67,3 +67,13 @@ def test_the_first_start_on_a_terminal_makes_the_proposal_and_goes_on(project):
     terminal.press("make -s test", "Enter")
     terminal.shows("[exit 0]")
     assert written(project) == {"gates": {"test": "make -s test"}} and len(project.tasks()) == 2
+
+
+def test_another_tools_config_is_offered_first_and_outranks_the_proposal(project):
+    theirs = '[supervisor]\ntest_command = "just check"\n'
+    project.commit({"Makefile": "test:\n\ttrue\n", ".git-paw/config.toml": theirs})
+    terminal = Terminal(project, "covey init")
+    terminal.shows("Import it?")
+    terminal.press("Enter")
+    terminal.shows("[exit 0]")
+    assert written(project)["gates"] == {"test": "just check"}

@@ -2,8 +2,8 @@ from pathlib import PurePath
 
 import pytest
 
+from covey.core.checkouts.includes import check_includes, rewritten
 from covey.core.errors import UsageError
-from covey.core.includes import check_includes, rewritten
 from tests.rig.project import alive
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from covey.core.spares import auto_count
+from covey.core.checkouts.spares import auto_count
 from tests.rig.crashes import crash_at
 from tests.rig.project import until
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from covey.adapters.git.command import Git, admin_dir, nul_joined
 from covey.adapters.git.index import SEE_ALL, copy_index
 from covey.adapters.git.objects import make_commit
-from covey.core.radar import MAX_FILE_BYTES, MAX_NEW_FILES
+from covey.core.radar.findings import MAX_FILE_BYTES, MAX_NEW_FILES
 from covey.ports.trials import Look
 
 _STATUS = (

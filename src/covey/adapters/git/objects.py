@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from covey.adapters.git.command import Git
-from covey.core.radar import Change
+from covey.core.radar.findings import Change
 
 _IDENTITY = {
     f"GIT_{role}_{part}": value

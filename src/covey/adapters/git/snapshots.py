@@ -15,8 +15,8 @@ from typing import NamedTuple
 from covey.adapters.git.command import NO_HOOKS, Git, nul_joined, quoted_lines
 from covey.adapters.git.index import SEE_ALL, private_index
 from covey.adapters.git.objects import make_commit, regular_files, tree_changes
-from covey.core.radar import Paths
-from covey.core.turns import Saved
+from covey.core.checkouts.turns import Saved
+from covey.core.radar.findings import Paths
 
 
 class _Trees(NamedTuple):

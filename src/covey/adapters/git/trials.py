@@ -11,8 +11,8 @@ from pathlib import Path
 from covey.adapters.git.command import Answer, Git, GitError
 from covey.adapters.git.looks import Looker
 from covey.adapters.git.objects import make_commit, tree_changes
-from covey.core.claims import Spot
-from covey.core.radar import MAX_FILE_BYTES, Change, Clash, Hunk, excerpt, read_hunks
+from covey.core.driving.claims import Spot
+from covey.core.radar.findings import MAX_FILE_BYTES, Change, Clash, Hunk, excerpt, read_hunks
 from covey.core.text import escaped
 from covey.ports.trials import Look, Trial
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from covey.adapters.git.command import Git, admin_dir
-from covey.core.tamper import Kind, Wire, kind_of_setting, without_passwords
+from covey.core.safety.tamper import Kind, Wire, kind_of_setting, without_passwords
 from covey.ports.repository import Place
 
 _HOOK_NAMES = (

@@ -13,7 +13,7 @@ from covey.ports.repository import Edits
 
 if TYPE_CHECKING:
     from covey.adapters.git.snapshots import GitSnapshots
-    from covey.core.turns import Saved
+    from covey.core.checkouts.turns import Saved
     from covey.ports.trials import Trials
 
 _UNFINISHED = {

@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from covey.adapters.git.command import NO_HOOKS, Git, GitError, admin_dir
-from covey.core.blocks import block_lines, with_block
+from covey.core.checkouts.blocks import block_lines, with_block
 from covey.core.errors import CheckoutFailed
 from covey.core.names import first_free
 from covey.core.text import printable

@@ -14,8 +14,8 @@ from covey.adapters.git.command import NO_HOOKS, Git
 from covey.adapters.git.history import GitHistory
 from covey.adapters.git.work import GitWork
 from covey.adapters.sandbox.private import MIRROR, shared_refs
+from covey.core.checkouts.turns import Saved
 from covey.core.errors import CoveyError, Rejected
-from covey.core.turns import Saved
 
 _LOCKS = ("*.lock", "worktrees/*/*.lock", "refs/**/*.lock")
 

@@ -15,7 +15,7 @@ from covey.ports.repository import Edits, Work
 
 if TYPE_CHECKING:
     from covey.adapters.sandbox.enclosures import Enclosures
-    from covey.core.turns import Saved
+    from covey.core.checkouts.turns import Saved
     from covey.ports.trials import Trials
 
 MARKER = "covey/sandbox"
@@ -56,7 +56,7 @@ class ConfinedWork:
         return cast(str | None, self._do("unfinished", path))
 
     def save(self, path: Path, like: "Saved") -> "Saved":
-        from covey.core.turns import Saved
+        from covey.core.checkouts.turns import Saved
 
         saved = self._do("save", path, like)
         return saved if isinstance(saved, Saved) else Saved(*saved)

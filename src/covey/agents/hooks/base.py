@@ -10,9 +10,9 @@ from contextlib import suppress
 from typing import ClassVar, Literal
 
 from covey.agents.reading import Json, decoded, named, text, tokens
-from covey.core.activity import Moment, Report
-from covey.core.inbox import Answer
 from covey.core.launch import Launch
+from covey.core.talk.activity import Moment, Report
+from covey.core.talk.inbox import Answer
 from covey.core.verdict import digest
 
 SERVER = "covey"

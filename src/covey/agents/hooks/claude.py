@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from covey.agents.hooks.base import SERVER, WAITING_SECONDS, Hooks, added, hook_command, mcp_url
 from covey.agents.reading import Json, at, items, text, tokens
-from covey.core.activity import Report
-from covey.core.inbox import Answer
 from covey.core.launch import Launch
+from covey.core.talk.activity import Report
+from covey.core.talk.inbox import Answer
 
 _EVENTS = ("UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure")
 _INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from covey.agents.hooks.base import SERVER, WAITING_SECONDS, Hooks, hook_command, mcp_url
 from covey.agents.reading import Json, at, tokens
-from covey.core.activity import Report
 from covey.core.launch import Launch
+from covey.core.talk.activity import Report
 
 _REPORT_SECONDS = 30
 _INTERRUPT_SECONDS = 3

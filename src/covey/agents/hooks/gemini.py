@@ -6,8 +6,8 @@ from typing import ClassVar
 
 from covey.agents.hooks.base import SERVER, Hooks, hook_command, mcp_url
 from covey.agents.reading import Json, at, text, tokens
-from covey.core.activity import Moment, Report
 from covey.core.launch import Launch
+from covey.core.talk.activity import Moment, Report
 
 _TOOLS = {"exec": "run_shell_command", "edit": "edit"}
 _SHOWN = ("command", "filePath", "fileDiff", "serverName", "toolName", "prompt", "urls")

@@ -22,7 +22,7 @@ from covey.app.workers.paste import paste_prompt
 from covey.app.workers.pause import is_paused
 from covey.app.workers.typing import type_into
 from covey.core.errors import CoveyError
-from covey.core.inbox import Item
+from covey.core.talk.inbox import Item
 from covey.core.task import Task
 
 _REARMING_SECONDS = 1.5

@@ -19,10 +19,10 @@ from covey.app.mail.inbox import close_item, open_item
 from covey.app.mail.send import mark_delivered, send
 from covey.app.workers.line import spool_of
 from covey.app.workers.pause import is_paused
-from covey.core.activity import Report, after_report, doing
 from covey.core.errors import CoveyError
-from covey.core.inbox import Item
-from covey.core.mail import COVEY, Letter, Message, as_context
+from covey.core.talk.activity import Report, after_report, doing
+from covey.core.talk.inbox import Item
+from covey.core.talk.mail import COVEY, Letter, Message, as_context
 from covey.core.task import Task
 
 MAX_BODY_BYTES = 8 << 20

@@ -9,7 +9,7 @@ from covey.agents.hooks import Hooks, hooks_of
 from covey.app.context import Context
 from covey.app.mail.inbox import close_items
 from covey.core.config.agent import Agent
-from covey.core.presence import Presence
+from covey.core.talk.presence import Presence
 from covey.core.task import Task
 from covey.core.verdict import digest
 

@@ -10,9 +10,9 @@ from covey.app.broker.screens import Screens
 from covey.app.context import Context
 from covey.app.mail.inbox import close_item, is_current, open_item
 from covey.app.workers.doze import doze
-from covey.core.activity import why_stuck
-from covey.core.inbox import Item
 from covey.core.stages import Stage
+from covey.core.talk.activity import why_stuck
+from covey.core.talk.inbox import Item
 from covey.core.task import Task
 
 

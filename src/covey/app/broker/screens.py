@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from covey.app.broker.roster import Roster
 from covey.app.context import Context
 from covey.app.mail.inbox import open_item
-from covey.core.activity import after_screen, doing, read_screen
-from covey.core.inbox import Item
+from covey.core.talk.activity import after_screen, doing, read_screen
+from covey.core.talk.inbox import Item
 from covey.core.task import Activity, Task
 from covey.ports.lookout import Sighting
 

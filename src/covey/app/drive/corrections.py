@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from covey.app.context import Context
 from covey.app.mail.inbox import close_item, open_item
-from covey.core.inbox import Item
 from covey.core.stages import Stage
+from covey.core.talk.inbox import Item
 from covey.core.task import Task
 from covey.core.text import count
 

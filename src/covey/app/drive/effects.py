@@ -14,7 +14,7 @@ from covey.app.tasks.stacking import restack
 from covey.app.tasks.sync import follow_branch
 from covey.app.workers.headless import run_phase
 from covey.app.workers.stop import end_worker
-from covey.core.drive import Check, Effect, Escalate, Land, Restack, Work, is_open
+from covey.core.driving.drive import Check, Effect, Escalate, Land, Restack, Work, is_open
 from covey.core.errors import CoveyError, Interrupted
 from covey.core.stages import WORKING, Stage, Trigger
 from covey.core.task import Task, moved

@@ -10,10 +10,10 @@ from covey.app.prompts import render
 from covey.app.tasks.ownership import honour_requests
 from covey.app.workers.limits import limited
 from covey.core.errors import CoveyError
-from covey.core.inbox import Item
 from covey.core.judging.replies import orchestrators_answer
-from covey.core.mail import ORCHESTRATOR, Letter
 from covey.core.stages import Stage
+from covey.core.talk.inbox import Item
+from covey.core.talk.mail import ORCHESTRATOR, Letter
 from covey.core.task import Task
 from covey.core.text import one_line
 from covey.store.database import Shelf

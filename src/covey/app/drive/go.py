@@ -18,7 +18,7 @@ from covey.app.tasks.sync import sync
 from covey.app.tidy.upkeep import schedule_upkeep
 from covey.app.workers.pause import resume
 from covey.app.workers.stop import is_driving
-from covey.core.drive import awaits_any_run, is_open
+from covey.core.driving.drive import awaits_any_run, is_open
 from covey.core.errors import UsageError
 from covey.core.task import Task
 from covey.wire.report import Report

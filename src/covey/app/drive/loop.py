@@ -14,7 +14,7 @@ from covey.app.drive.supervise import is_supervising, turned
 from covey.app.workers.budget import run_overspent
 from covey.app.workers.limits import parked
 from covey.app.workers.pause import is_paused
-from covey.core.drive import (
+from covey.core.driving.drive import (
     Effect,
     Land,
     State,
@@ -24,8 +24,8 @@ from covey.core.drive import (
     next_alarm,
     unfinished,
 )
+from covey.core.driving.schedule import Slots
 from covey.core.event import Event
-from covey.core.schedule import Slots
 from covey.core.stages import Stage
 from covey.core.task import Task
 

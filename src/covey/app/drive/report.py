@@ -6,7 +6,7 @@ from covey.app.context import Context
 from covey.app.drive.loop import Scope
 from covey.app.queries.status import reason
 from covey.app.workers.budget import run_overspent
-from covey.core.schedule import SETTLED
+from covey.core.driving.schedule import SETTLED
 from covey.core.stages import Stage
 from covey.core.task import Task
 from covey.core.usage import total

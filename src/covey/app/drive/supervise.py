@@ -10,8 +10,8 @@ from covey.app.mail.send import send
 from covey.app.tasks.sync import follow_branch
 from covey.app.workers.sandbox import collect_commits
 from covey.core.errors import CoveyError, Interrupted
-from covey.core.mail import COVEY, Letter
 from covey.core.stages import Stage, Trigger
+from covey.core.talk.mail import COVEY, Letter
 from covey.core.task import Task, moved
 from covey.core.text import count, escaped
 

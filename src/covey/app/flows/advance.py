@@ -9,9 +9,9 @@ from covey.app.flows.red import not_red
 from covey.app.flows.steps import next_step, step_changes, to_repair
 from covey.core.config.flows import runner_of
 from covey.core.errors import CoveyError
-from covey.core.flow import Frozen
-from covey.core.freeze import freeze
-from covey.core.plan import Brief, check_plan
+from covey.core.flows.flow import Frozen
+from covey.core.flows.freeze import freeze
+from covey.core.flows.plan import Brief, check_plan
 from covey.core.task import Task
 from covey.core.text import listed, one_line
 

@@ -44,7 +44,7 @@ def frozen_problem(ctx: Context, task: Task, head: str) -> str | None:
         ctx.notify(f"{task.name}: {weakened}")
     if not flow.frozen:
         return None
-    from covey.core.freeze import is_intact
+    from covey.core.flows.freeze import is_intact
 
     broken = [f.path for f in flow.frozen if not is_intact(f, ctx.history.read(head, f.path))]
     problem = (
@@ -66,7 +66,7 @@ def _weakened_below(ctx: Context, task: Task, head: str) -> str | None:
     """Its own spec tests may add lines to a file that a task under it has frozen."""
     if task.footing is None:
         return None
-    from covey.core.freeze import is_intact, only_adds
+    from covey.core.flows.freeze import is_intact, only_adds
 
     own, broken = {each.path for each in task.flow.frozen}, set()
     for frozen in (each for need in _below(ctx, task).values() for each in need.flow.frozen):

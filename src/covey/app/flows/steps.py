@@ -10,7 +10,7 @@ from covey.app.context import Context
 from covey.app.flows.frozen import runs_of, spec_test_runs
 from covey.app.prompts import render
 from covey.app.tasks.stacking import own_base
-from covey.core.flow import REPAIRS, Flow, needing_tests
+from covey.core.flows.flow import REPAIRS, Flow, needing_tests
 from covey.core.names import first_free, folder_slug
 from covey.core.stages import Trigger
 from covey.core.task import Conversation, Task, moved
@@ -109,7 +109,7 @@ def _plan_terms(ctx: Context, task: Task) -> dict[str, str]:
 
 def _plan_path(ctx: Context, task: Task) -> str:
     """Where it neither needs a person's approval nor meets another task's."""
-    from covey.core.protected import protected
+    from covey.core.safety.protected import protected
 
     folder = ".plans" if protected(["plans/plan.md"], ctx.config) else "plans"
     others = {(each.flow.plan or "").casefold() for each in ctx.store.tasks()}

@@ -15,9 +15,9 @@ from covey.app.specs.roles import enforce_roles
 from covey.app.tasks.ownership import honour_requests, own, refuse_if_at_work
 from covey.app.tasks.sync import follow_branch
 from covey.app.tasks.worktree import sound_worktree
+from covey.core.driving.rounds import passed, sent_back
 from covey.core.errors import CoveyError
-from covey.core.failures import same_failure
-from covey.core.rounds import passed, sent_back
+from covey.core.queue.failures import same_failure
 from covey.core.stages import Stage, Trigger
 from covey.core.task import Task, moved
 from covey.core.text import listed

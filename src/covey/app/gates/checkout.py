@@ -12,8 +12,8 @@ from covey.app.provision.ports import lease_ports
 from covey.app.provision.site import GATE, Site
 from covey.app.shell import shell_job, tail
 from covey.app.workers.sandbox import confines_commands
+from covey.core.checkouts.provision import LOCKFILES, anchored
 from covey.core.errors import Interrupted
-from covey.core.provision import LOCKFILES, anchored
 from covey.core.text import listed
 from covey.core.verdict import Bench, Pending, Verdict, digest
 from covey.store.locks import any_of

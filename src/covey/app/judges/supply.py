@@ -8,10 +8,10 @@ from contextlib import suppress
 from covey.app.context import Context
 from covey.app.gates.checkout import lease, provision_key
 from covey.app.provision.commands import SetupFailed
+from covey.core.checkouts.provision import LOCKFILES
 from covey.core.judging import supply
 from covey.core.judging.lockfiles import Package, packages
-from covey.core.provision import LOCKFILES
-from covey.core.risks import dependency_files
+from covey.core.safety.risks import dependency_files
 from covey.core.task import Run, Task
 from covey.core.text import listed, one_line
 from covey.core.verdict import Pending, digest

@@ -10,11 +10,11 @@ from covey.app.mail.send import send
 from covey.app.prompts import render
 from covey.app.tasks.ownership import own_if_free, own_name
 from covey.app.tasks.worktree import sound_worktree
+from covey.core.driving.rounds import sent_back, with_new_head
 from covey.core.errors import CoveyError
-from covey.core.landing import Entry, Result, Ticket
-from covey.core.mail import COVEY, Letter
-from covey.core.rounds import sent_back, with_new_head
+from covey.core.queue.landing import Entry, Result, Ticket
 from covey.core.stages import Stage, Trigger
+from covey.core.talk.mail import COVEY, Letter
 from covey.core.task import Task, moved
 from covey.core.text import escaped, listed
 

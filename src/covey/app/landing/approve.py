@@ -12,8 +12,8 @@ from covey.app.tasks.ownership import own, refuse_if_at_work
 from covey.app.tasks.sync import follow_branch
 from covey.app.tasks.worktree import sound_worktree
 from covey.core.errors import CoveyError
-from covey.core.landing import Entry
-from covey.core.protected import protected
+from covey.core.queue.landing import Entry
+from covey.core.safety.protected import protected
 from covey.core.stages import Stage, Trigger
 from covey.core.task import Approval, Task, moved
 from covey.core.text import listed, nearest

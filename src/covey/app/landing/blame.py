@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from covey.app.context import Context
 from covey.app.gates.run import first_red, known_verdicts, subject_of
 from covey.app.landing.candidates import Candidates
-from covey.core.landing import Result
+from covey.core.queue.landing import Result
 from covey.core.queue.planner import Blame, Candidate
 from covey.core.text import escaped, listed
 from covey.core.verdict import Verdict

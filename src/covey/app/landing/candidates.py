@@ -10,7 +10,7 @@ from typing import NamedTuple
 from covey.app.context import Context
 from covey.app.landing.stacks import stacked_on
 from covey.core.errors import CoveyError
-from covey.core.landing import Entry, Result
+from covey.core.queue.landing import Entry, Result
 from covey.core.queue.order import in_order
 from covey.core.queue.planner import Candidate
 from covey.core.stages import Stage

@@ -13,7 +13,7 @@ from covey.app.landing.aftermath import settle
 from covey.app.landing.session import work_the_queue
 from covey.app.setup.trust import require_trust
 from covey.core.errors import CoveyError, Interrupted
-from covey.core.landing import Entry, Result
+from covey.core.queue.landing import Entry, Result
 
 
 def land(

@@ -5,7 +5,7 @@ from covey.app.landing.aftermath import settle
 from covey.app.landing.fetch import fetch_base
 from covey.app.tasks.sync import exchange_commits
 from covey.core.errors import CoveyError, InTheWay
-from covey.core.landing import Move, Result
+from covey.core.queue.landing import Move, Result
 
 
 def target_head(ctx: Context) -> str:

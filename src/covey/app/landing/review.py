@@ -12,9 +12,9 @@ from covey.app.mail.send import send
 from covey.app.prompts import render
 from covey.app.tasks.ownership import own, refuse_if_at_work
 from covey.core.errors import CoveyError
-from covey.core.mail import PERSON, Letter, Message, check_letter
-from covey.core.risks import risks
+from covey.core.safety.risks import risks
 from covey.core.stages import Stage, Trigger
+from covey.core.talk.mail import PERSON, Letter, Message, check_letter
 from covey.core.task import Task, moved
 from covey.core.text import one_line
 from covey.core.verdict import Verdict

@@ -11,7 +11,7 @@ from covey.app.landing.move import move_base, repair, target_head
 from covey.app.landing.trials import Trials
 from covey.app.setup.tamper import refuse_if_tampered
 from covey.core.errors import Interrupted, InTheWay
-from covey.core.landing import Move, Result, Ticket
+from covey.core.queue.landing import Move, Result, Ticket
 from covey.core.queue.planner import Candidate, Land, Queue, Throw, next_step, wanted_tests
 from covey.core.stages import Stage
 from covey.store.bell import Listener

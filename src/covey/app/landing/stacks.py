@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from covey.app.context import Context
-from covey.core.landing import Entry
+from covey.core.queue.landing import Entry
 
 
 def stacked_on(

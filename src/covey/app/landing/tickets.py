@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from covey.app.context import Context
 from covey.app.tasks.refs import queue_ref
-from covey.core.landing import Entry, Result, Ticket
+from covey.core.queue.landing import Entry, Result, Ticket
 from covey.store.folder import new_id
 
 _KEEP_SECONDS = 3600

@@ -9,8 +9,8 @@ from covey.app.context import Context
 from covey.app.mail.inbox import close_item, inbox
 from covey.app.mail.send import send
 from covey.core.errors import CoveyError, UsageError
-from covey.core.inbox import Answer, Item
-from covey.core.mail import PERSON, Letter, Message, State
+from covey.core.talk.inbox import Answer, Item
+from covey.core.talk.mail import PERSON, Letter, Message, State
 from covey.core.text import listed, one_line
 
 _YES, _NO = ("y", "yes", "allow"), ("n", "no", "deny")

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from covey.app.context import Context
-from covey.core.inbox import Item
 from covey.core.stages import Stage
+from covey.core.talk.inbox import Item
 from covey.core.task import Task
 from covey.core.text import escaped, one_line
 

@@ -5,9 +5,9 @@ import time
 from covey.app.context import Context
 from covey.app.mail.inbox import close_items, open_item
 from covey.core.errors import CoveyError
-from covey.core.inbox import Item
-from covey.core.mail import ALL, ORCHESTRATOR, PERSON, Intent, Letter, Message, check_letter
 from covey.core.stages import Stage
+from covey.core.talk.inbox import Item
+from covey.core.talk.mail import ALL, ORCHESTRATOR, PERSON, Intent, Letter, Message, check_letter
 from covey.core.text import one_line
 
 

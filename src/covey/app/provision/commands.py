@@ -15,12 +15,12 @@ from covey.app.provision.site import Site, records
 from covey.app.setup.tamper import SETUP_SLOTS, installing
 from covey.app.setup.trust import require_trust
 from covey.app.shell import shell_job, tail
+from covey.core.checkouts.placeholders import PATH_VARIABLE, hook_command
+from covey.core.checkouts.provision import assignments, check_values, masked
 from covey.core.errors import CoveyError, Interrupted
 from covey.core.job import Ending, Job
 from covey.core.launch import MARK
 from covey.core.names import first_free
-from covey.core.placeholders import PATH_VARIABLE, hook_command
-from covey.core.provision import assignments, check_values, masked
 from covey.store.locks import any_of
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from covey.app.context import Context
 from covey.app.provision.site import DRAFT, Site, inner_paths, source_root, steps, warn
-from covey.core.blocks import block_lines, with_block
-from covey.core.provision import covers
+from covey.core.checkouts.blocks import block_lines, with_block
+from covey.core.checkouts.provision import covers
 from covey.core.verdict import digest
 
 ENV_LOCAL = ".env.local"

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from covey.app.provision.site import Site, warn
-from covey.core.provision import covers
+from covey.core.checkouts.provision import covers
 from covey.core.text import listed, printable
 
 _FEW_FILES = 20

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from covey.app.context import Context
-from covey.core.provision import Provision, anchored, inner_path
+from covey.core.checkouts.provision import Provision, anchored, inner_path
 from covey.core.text import escaped
 from covey.store.database import Shelf
 

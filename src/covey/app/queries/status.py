@@ -7,7 +7,7 @@ from covey.app.context import Context
 from covey.app.tasks.guests import guests
 from covey.app.workers.limits import parked
 from covey.app.workers.pause import is_paused
-from covey.core.schedule import unmet_needs
+from covey.core.driving.schedule import unmet_needs
 from covey.core.stages import WORKING, Stage
 from covey.core.task import Activity, Task
 from covey.core.text import listed

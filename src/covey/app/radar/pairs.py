@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from covey.app.radar.sides import Side, Sides
-from covey.core.claims import Claim, is_everybodys
-from covey.core.radar import Finding, Kind
+from covey.core.driving.claims import Claim, is_everybodys
+from covey.core.radar.findings import Finding, Kind
 from covey.core.task import Task
 from covey.core.text import escaped
 

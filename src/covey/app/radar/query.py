@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from covey.app.context import Context
 from covey.app.radar.survey import Surveyor, in_play
 from covey.app.radar.warn import findings_of, record
-from covey.core.radar import Finding, carried_over
+from covey.core.radar.findings import Finding, carried_over
 from covey.core.text import escaped
 from covey.wire.conflicts import Conflicts, conflicts_report
 

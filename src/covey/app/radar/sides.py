@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from covey.app.context import Context
-from covey.core.radar import Clash, Footprint, contact
+from covey.core.radar.findings import Clash, Footprint, contact
 from covey.core.stages import Stage
 from covey.core.task import Task
 from covey.ports.trials import Look, Trials

@@ -10,14 +10,13 @@ from covey.app.context import Context
 from covey.app.parallel import each
 from covey.app.radar.pairs import Party, between
 from covey.app.radar.sides import Sides
-from covey.core.claims import INTENT_SECONDS, read_claim
+from covey.app.setup.tamper import is_alarmed
+from covey.core.driving.claims import INTENT_SECONDS, read_claim
 from covey.core.errors import CoveyError
-from covey.core.radar import Finding
+from covey.core.radar.findings import Finding
 from covey.core.stages import Stage
-from covey.core.tamper import Watch
 from covey.core.task import Task
 from covey.ports.trials import Look
-from covey.store.database import Shelf
 
 _AT_ONCE = 4
 
@@ -104,7 +103,7 @@ class Surveyor:
     def _look(self, task: Task) -> Look:
         """Without a worktree to go by, or while that could run a planted filter, at its branch."""
         ctx, path = self._ctx, Path(task.worktree or "")
-        if task.worktree is not None and not _is_alarmed(ctx) and ctx.worktrees.is_sound(path):
+        if task.worktree is not None and not is_alarmed(ctx) and ctx.worktrees.is_sound(path):
             self._paths[task.id] = path
             try:
                 if look := self._trials.look(path, filters=not ctx.sandbox.encloses(path)):
@@ -136,11 +135,6 @@ class Surveyor:
             del self.looks[gone]
             if path := self._paths.pop(gone, None):
                 self._trials.forget(path)
-
-
-def _is_alarmed(ctx: Context) -> bool:
-    """As last compared: a comparison for each look would cost more than the look."""
-    return any(watch.alarms for watch in Shelf(ctx.store, "tamper", Watch).all())
 
 
 def _rules(ctx: Context) -> Path | None:

@@ -10,12 +10,12 @@ from covey.app.mail.inbox import close_item, open_item
 from covey.app.mail.send import send
 from covey.app.prompts import render
 from covey.app.radar.survey import Survey
-from covey.core.inbox import Item
-from covey.core.mail import COVEY, Letter
-from covey.core.radar import Finding, carried_over
+from covey.core.radar.findings import Finding, carried_over
+from covey.core.radar.warnings import details, headline
 from covey.core.stages import Stage
+from covey.core.talk.inbox import Item
+from covey.core.talk.mail import COVEY, Letter
 from covey.core.text import listed, one_line
-from covey.core.warnings import details, headline
 from covey.store.database import Shelf
 
 

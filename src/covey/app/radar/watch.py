@@ -11,7 +11,7 @@ from covey.app.context import Context
 from covey.app.radar.survey import Surveyor, in_play
 from covey.app.radar.warn import record
 from covey.app.workers.line import spool_of
-from covey.core.pacing import Allowance, Backoff
+from covey.core.radar.pacing import Allowance, Backoff
 from covey.core.task import Task
 
 _PATIENCE_SECONDS = 1.5

@@ -6,8 +6,8 @@ from covey.app.context import Context
 from covey.app.setup.tamper import accept, alarms, holds, tampered_for
 from covey.app.tasks.guests import included_contexts
 from covey.app.tasks.steer import retry
+from covey.core.safety.tamper import Wire
 from covey.core.stages import Stage
-from covey.core.tamper import Wire
 from covey.core.task import Task
 
 

@@ -15,8 +15,8 @@ from covey.app.context import Context
 from covey.app.setup.wires import differences, mark, read_wires
 from covey.app.tasks.guests import included_contexts
 from covey.core.errors import CoveyError, Interrupted
+from covey.core.safety.tamper import Mark, Watch, Watcher, Wire
 from covey.core.stages import Trigger
-from covey.core.tamper import Mark, Watch, Watcher, Wire
 from covey.core.task import Task, moved
 from covey.core.text import escaped, listed
 from covey.store.database import Shelf
@@ -89,6 +89,11 @@ def held_if_tampered(ctx: Context, task: Task) -> Task | None:
     held = moved(task, Trigger.HOLD, str(_alarm(changes)))
     holds(ctx).put(task.id, held.reason or "")
     return held
+
+
+def is_alarmed(ctx: Context) -> bool:
+    """As last compared, for a caller that cannot afford a comparison."""
+    return bool(_watch(ctx).alarms)
 
 
 def holds(ctx: Context) -> Shelf[str]:

@@ -9,7 +9,7 @@ from covey.app.setup.config import user_config_path
 from covey.core.config.reading import parse
 from covey.core.config.trust import guarded
 from covey.core.errors import UsageError
-from covey.core.tamper import Mark, Wire
+from covey.core.safety.tamper import Mark, Wire
 from covey.core.text import escaped
 from covey.core.verdict import digest
 

@@ -11,7 +11,7 @@ from covey.app.prompts import render
 from covey.app.tasks.stacking import own_base
 from covey.app.tasks.worktree import sound_worktree
 from covey.core.errors import Rejected
-from covey.core.mail import COVEY, Letter
+from covey.core.talk.mail import COVEY, Letter
 from covey.core.task import Task
 from covey.core.text import listed
 from covey.core.verdict import digest

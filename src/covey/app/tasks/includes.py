@@ -11,9 +11,9 @@ from covey.app.setup.trust import require_trust
 from covey.app.tasks.create import check_names, draft
 from covey.app.tasks.ownership import own_name
 from covey.app.tasks.worktree import ensure_worktree
+from covey.core.checkouts.includes import REWRITTEN_FILES, check_includes, rewritten
 from covey.core.config.schema import Repo
 from covey.core.errors import CoveyError, UsageError
-from covey.core.includes import REWRITTEN_FILES, check_includes, rewritten
 from covey.core.stages import Stage, Trigger
 from covey.core.task import Included, Task, moved
 

@@ -13,7 +13,7 @@ from covey.app.provision.site import Site, source_root
 from covey.app.setup.trust import require_trust
 from covey.app.tasks.ownership import honour_requests
 from covey.app.workers.sandbox import enclose_early
-from covey.core.provision import LOCKFILES, node_setup
+from covey.core.checkouts.provision import LOCKFILES, node_setup
 from covey.core.task import Run, Task
 from covey.core.verdict import digest
 

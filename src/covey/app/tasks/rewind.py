@@ -22,13 +22,13 @@ from covey.app.tasks.turns import (
 )
 from covey.app.workers.company import is_alive
 from covey.app.workers.sandbox import collect_commits
+from covey.core.checkouts.turns import Turn, Turns, with_turn
+from covey.core.driving.rounds import with_new_head
 from covey.core.errors import CoveyError, UsageError
-from covey.core.mail import COVEY, Letter
-from covey.core.rounds import with_new_head
 from covey.core.stages import Stage, Trigger
+from covey.core.talk.mail import COVEY, Letter
 from covey.core.task import Rewinding, Task, moved
 from covey.core.text import listed
-from covey.core.turns import Turn, Turns, with_turn
 
 
 def rewind(ctx: Context, name: str, to: int | None) -> Turn:

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from covey.app.context import Context
-from covey.core.schedule import unmet_needs
+from covey.core.driving.schedule import unmet_needs
 from covey.core.stages import Stage, Trigger
 from covey.core.task import Task, moved
 from covey.core.text import listed

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from covey.app.context import Context
 from covey.app.tasks.guests import guests
 from covey.app.tasks.ownership import own_if_free
+from covey.core.driving.rounds import with_new_head
 from covey.core.errors import CoveyError
-from covey.core.rounds import with_new_head
 from covey.core.stages import Stage, Trigger
 from covey.core.task import Task, moved
 

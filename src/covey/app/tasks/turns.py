@@ -5,8 +5,8 @@ from pathlib import Path
 
 from covey.app.context import Context
 from covey.app.tasks.refs import snapshot_ref, turn_refs
+from covey.core.checkouts.turns import Saved, Turn, Turns, with_turn
 from covey.core.task import Task
-from covey.core.turns import Saved, Turn, Turns, with_turn
 from covey.store.database import Shelf
 from covey.store.locks import Lock
 

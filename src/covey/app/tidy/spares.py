@@ -6,8 +6,8 @@ from pathlib import Path
 
 from covey.app.context import Context
 from covey.app.parallel import each, once
+from covey.core.checkouts.spares import Spare, auto_count
 from covey.core.errors import CoveyError
-from covey.core.spares import Spare, auto_count
 from covey.store.folder import new_id
 
 

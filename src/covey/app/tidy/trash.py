@@ -10,7 +10,7 @@ from covey.app.tasks.provision import forget_provision
 from covey.app.tasks.refs import removal_refs
 from covey.app.tidy.upkeep import SNAPSHOT_SECONDS
 from covey.app.workers.sandbox import sweep
-from covey.core.provision import anchored
+from covey.core.checkouts.provision import anchored
 from covey.core.task import Removal
 
 

@@ -5,9 +5,9 @@ import sys
 import time
 
 from covey.app.context import Context
+from covey.core.checkouts.spares import SLOW_SECONDS
 from covey.core.job import Job
 from covey.core.launch import inherited
-from covey.core.spares import SLOW_SECONDS
 
 JOB = "upkeep"
 SNAPSHOT_SECONDS = 30 * 86400

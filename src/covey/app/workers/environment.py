@@ -5,8 +5,8 @@ from pathlib import Path
 from covey.app.context import Context
 from covey.app.environment import environment_in
 from covey.app.tasks.guests import guests
+from covey.core.checkouts.includes import variable
 from covey.core.config.agent import Agent
-from covey.core.includes import variable
 from covey.core.task import Task
 
 _GITHUB_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")

@@ -24,9 +24,9 @@ from covey.app.workers.limits import limited, park
 from covey.app.workers.sandbox import collect_commits, commit_leftovers
 from covey.app.workers.stop import end_worker, stop_worker
 from covey.app.workers.transcript import dialect_named
+from covey.core.driving.rounds import after_phase, sent_back
 from covey.core.errors import CoveyError, Interrupted, Rejected
 from covey.core.job import Ending
-from covey.core.rounds import after_phase, sent_back
 from covey.core.stages import WORKING, Stage, Trigger
 from covey.core.task import Conversation, Task, moved
 from covey.core.text import escaped, listed, one_line

@@ -26,8 +26,8 @@ from covey.core.config.agent import Agent
 from covey.core.errors import CoveyError
 from covey.core.job import Command, Job
 from covey.core.launch import Launch, Opening, argv, injected, prompt_in_argv
-from covey.core.mail import as_context
 from covey.core.spec import for_changes
+from covey.core.talk.mail import as_context
 from covey.core.task import Conversation, Run, Task, Worker
 from covey.core.verdict import digest
 from covey.store.folder import new_id

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Literal
 
 from covey.app.context import Context
-from covey.core.activity import read_screen
 from covey.core.config.agent import Agent
+from covey.core.talk.activity import read_screen
 from covey.core.task import Activity, Task
 from covey.core.text import printable
 

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from covey.core.errors import CoveyError, UsageError
-from covey.core.mail import ALL, Letter, check_letter
+from covey.core.talk.mail import ALL, Letter, check_letter
 from covey.entry.hook import PATIENCE_SECONDS, call, spool
 
 

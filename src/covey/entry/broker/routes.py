@@ -17,11 +17,11 @@ from covey.app.broker.service import Service
 from covey.app.mail.inbox import inbox
 from covey.app.mail.send import read_mail, send
 from covey.app.queries.status import status
-from covey.core.activity import Report
 from covey.core.errors import CoveyError, UsageError
 from covey.core.event import Event
-from covey.core.inbox import Item
-from covey.core.mail import PERSON, Letter
+from covey.core.talk.activity import Report
+from covey.core.talk.inbox import Item
+from covey.core.talk.mail import PERSON, Letter
 from covey.core.task import Task
 from covey.entry.broker.guard import refusal
 from covey.entry.broker.mcp import McpEndpoint

@@ -22,7 +22,7 @@ from covey.app.workers.start import start
 from covey.app.workers.stop import stop
 from covey.core.errors import CoveyError, UsageError
 from covey.core.event import Event
-from covey.core.mail import ORCHESTRATOR, Letter, Name
+from covey.core.talk.mail import ORCHESTRATOR, Letter, Name
 from covey.core.text import nearest, one_line
 from covey.entry.broker.client import addressee
 from covey.entry.mcp import documents, worker

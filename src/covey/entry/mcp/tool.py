@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from covey.app.context import Context
 from covey.core.errors import UsageError
-from covey.core.mail import Letter, Message
+from covey.core.talk.mail import Letter, Message
 from covey.core.text import escaped
 
 MAX_CHARACTERS = 40_000

@@ -10,7 +10,7 @@ from covey.app.mail.send import mark_delivered, unread
 from covey.app.queries.status import status
 from covey.app.radar.query import known_conflicts, sweep
 from covey.core.errors import CoveyError
-from covey.core.mail import Letter, Message, Name, as_context, sender_name
+from covey.core.talk.mail import Letter, Message, Name, as_context, sender_name
 from covey.entry.broker.client import addressee
 from covey.entry.mcp.documents import Governance, Specs
 from covey.entry.mcp.tool import Report, Seat, Tool, lines

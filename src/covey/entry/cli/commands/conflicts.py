@@ -4,9 +4,9 @@ import click
 
 from covey.app.radar.query import sweep
 from covey.app.tasks.sync import sync
-from covey.core.radar import MAX_FILE_BYTES, MAX_NEW_FILES, Finding
+from covey.core.radar.findings import MAX_FILE_BYTES, MAX_NEW_FILES, Finding
+from covey.core.radar.warnings import acts, headline
 from covey.core.text import count, listed
-from covey.core.warnings import acts, headline
 from covey.entry.cli.opening import for_report
 from covey.entry.cli.output import json_option, note, paint, say, show_json, show_table
 

@@ -12,7 +12,7 @@ from covey.app.landing.land import land as land_entries
 from covey.app.landing.tickets import waiting, withdraw
 from covey.app.parallel import each
 from covey.core.errors import CoveyError, UsageError
-from covey.core.landing import Entry, Result
+from covey.core.queue.landing import Entry, Result
 from covey.core.stages import Stage
 from covey.core.task import Task
 from covey.core.text import count, listed

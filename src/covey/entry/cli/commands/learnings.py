@@ -15,7 +15,11 @@ _MOST_SHOWN = 10
 @click.option("--category", type=click.Choice(CATEGORIES), help="All of this one, and no other.")
 @json_option
 def learnings(category: str | None, as_json: bool) -> None:
-    """Show what keeps going wrong."""
+    """Show what keeps going wrong.
+
+    \b
+      covey learnings
+    """
     ctx = for_report()
     found = query(ctx, category)
     if as_json:

@@ -11,8 +11,8 @@ from covey.app.mail.send import send
 from covey.app.tasks.sync import sync
 from covey.app.workers.company import is_alive
 from covey.core.errors import CoveyError, UsageError
-from covey.core.inbox import Item
-from covey.core.mail import ALL, PERSON, Letter, Message, State, sender_name
+from covey.core.talk.inbox import Item
+from covey.core.talk.mail import ALL, PERSON, Letter, Message, State, sender_name
 from covey.entry.cli.opening import for_change, for_report
 from covey.entry.cli.output import (
     FREE_TEXT,

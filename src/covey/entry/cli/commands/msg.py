@@ -4,7 +4,7 @@ import textwrap
 
 import click
 
-from covey.core.mail import Letter, sender_name
+from covey.core.talk.mail import Letter, sender_name
 from covey.entry.broker.client import addressee, fetch, post
 from covey.entry.cli.output import FREE_TEXT, json_option, say, show_json
 

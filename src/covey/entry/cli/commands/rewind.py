@@ -5,9 +5,9 @@ import click
 from covey.app.context import Context
 from covey.app.tasks.rewind import rewind as rewind_task
 from covey.app.tasks.turns import turns_of
+from covey.core.checkouts.turns import Turn, Turns
 from covey.core.errors import CoveyError, UsageError
 from covey.core.text import escaped, listed
-from covey.core.turns import Turn, Turns
 from covey.entry.cli.opening import for_change, for_report
 from covey.entry.cli.output import ago, json_option, paint, say, show_json, show_table
 

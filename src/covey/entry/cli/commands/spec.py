@@ -31,7 +31,11 @@ def spec() -> None:
 @format_option
 @json_option
 def list_specs(names: Sequence[str], specs_format: Format | None, as_json: bool) -> None:
-    """Show each spec, how far it is, and what it needs."""
+    """Show each spec, how far it is, and what it needs.
+
+    \b
+      covey spec list
+    """
     survey = _survey(specs_format)
     rows = list(map(survey.row, survey.named(names)))
     if as_json:
@@ -52,6 +56,9 @@ def check(names: Sequence[str], specs_format: Format | None, as_json: bool) -> N
     """Name each problem of the unfinished specs, with file and line.
 
     It exits 1 if there is an error, which would keep a spec from being launched.
+
+    \b
+      covey spec check
     """
     survey = _survey(specs_format)
     if not survey.specs:

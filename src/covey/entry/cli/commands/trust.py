@@ -5,7 +5,7 @@ from covey.app.setup.alarms import Tampering, accept_tamperings, release_held, t
 from covey.app.setup.trust import is_trusted, untrusted
 from covey.app.workers.stop import is_driving
 from covey.core.errors import CoveyError, UsageError
-from covey.core.tamper import without_passwords
+from covey.core.safety.tamper import without_passwords
 from covey.core.text import escaped, listed
 from covey.entry.cli.opening import ask_for_trust, for_person
 from covey.entry.cli.output import on_terminal, paint, say
@@ -24,6 +24,10 @@ def trust(yes: bool) -> None:
 
     It also shows the git hooks and settings that changed while agents ran. Accepting them, or
     having undone them, lets the held tasks go on.
+
+    \b
+      covey trust
+      covey trust --yes
     """
     ctx = for_person()
     if changes := tamperings(ctx):

@@ -20,7 +20,12 @@ from covey.wire.usage import Spending
 )
 @json_option
 def usage(tasks: tuple[str, ...], by: tuple[str, ...], as_json: bool) -> None:
-    """Show tokens and cost."""
+    """Show tokens and cost.
+
+    \b
+      covey usage
+      covey usage --by agent,model
+    """
     split = [word.strip() for each in by for word in each.split(",")]
     for word in (word for word in split if word not in DIMENSIONS):
         hint = nearest(word, DIMENSIONS)

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from covey.core.schedule import SETTLED, Slots, assign, outgrown, unmet_needs
+from covey.core.driving.schedule import SETTLED, Slots, assign, outgrown, unmet_needs
 from covey.core.stages import WORKING, Stage
 from covey.core.task import Task
 

@@ -1,7 +1,7 @@
 import pytest
 
 from covey.core.config.schema import Config, Gates
-from covey.core.protected import protected
+from covey.core.safety.protected import protected
 
 CONFIG = Config(gates=Gates(test="./ci/test.sh -q && pytest tests", protected=("db/", "*.lock")))
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from covey.core.flow import is_criterion, needing_tests
-from covey.core.plan_text import Cell, Document, read_document
+from covey.core.flows.flow import is_criterion, needing_tests
+from covey.core.flows.plan_text import Cell, Document, read_document
 from covey.core.spec import SpecRef
 from covey.core.text import listed
 

@@ -3,7 +3,7 @@
 import hashlib
 from difflib import SequenceMatcher
 
-from covey.core.flow import Frozen
+from covey.core.flows.flow import Frozen
 
 
 def freeze(path: str, before: bytes | None, after: bytes, *, test: bool) -> Frozen:

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from covey.core.placeholders import PATH_VARIABLE, hook_command
+from covey.core.checkouts.placeholders import PATH_VARIABLE, hook_command
 
 TEMPLATES = [
     "printf %s {worktree_path}",

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from textwrap import indent
 
-from covey.core.radar import Clash, Finding
+from covey.core.radar.findings import Clash, Finding
 from covey.core.text import listed
 
 _MOST_CHARACTERS = 5000

@@ -1,6 +1,6 @@
 import pytest
 
-from covey.core.claims import Spot, read_claim
+from covey.core.driving.claims import Spot, read_claim
 
 
 @pytest.mark.parametrize(

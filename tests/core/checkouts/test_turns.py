@@ -1,4 +1,4 @@
-from covey.core.turns import MOST_TURNS, Saved, Turn, Turns, with_turn
+from covey.core.checkouts.turns import MOST_TURNS, Saved, Turn, Turns, with_turn
 
 
 def test_the_start_and_the_newest_turns_are_kept():

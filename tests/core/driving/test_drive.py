@@ -6,9 +6,18 @@ import pytest
 from msgspec.structs import replace
 
 from covey.app.tasks.create import draft
-from covey.core.drive import Check, Land, Restack, State, Work, decide, next_alarm, unfinished
-from covey.core.rounds import after_phase, passed, sent_back
-from covey.core.schedule import SETTLED, Slots, outgrown, unmet_needs
+from covey.core.driving.drive import (
+    Check,
+    Land,
+    Restack,
+    State,
+    Work,
+    decide,
+    next_alarm,
+    unfinished,
+)
+from covey.core.driving.rounds import after_phase, passed, sent_back
+from covey.core.driving.schedule import SETTLED, Slots, outgrown, unmet_needs
 from covey.core.stages import Stage, Trigger
 from covey.core.task import Worker, moved
 from covey.core.transcript import Outcome

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from covey.core.config.agent import Agent, Profile
 from covey.core.config.schema import Supervisor
-from covey.core.presence import Presence
+from covey.core.talk.presence import Presence
 from covey.core.task import Activity
 
 Moment = Literal[

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from covey.core.provision import LOCKFILES
+from covey.core.checkouts.provision import LOCKFILES
 from covey.core.text import listed
 
 MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile", "composer.json")

@@ -1,6 +1,6 @@
 import pytest
 
-from covey.core.failures import same_failure
+from covey.core.queue.failures import same_failure
 from covey.core.verdict import Verdict
 
 

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from covey.core.config.flows import Runner, runner_of
-from covey.core.freeze import freeze, is_intact
-from covey.core.plan import Brief, check_plan
+from covey.core.flows.freeze import freeze, is_intact
+from covey.core.flows.plan import Brief, check_plan
 from covey.core.spec import SpecRef
 
 SPEC = SpecRef(

@@ -1,0 +1,1 @@
+"""Decisions about worktrees and what is in them."""

@@ -1,0 +1,1 @@
+"""The drive loop's decisions."""

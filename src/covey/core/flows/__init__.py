@@ -1,0 +1,1 @@
+"""Plans, frozen tests, and the steps on the way to a build."""

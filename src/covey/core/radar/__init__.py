@@ -1,0 +1,1 @@
+"""The conflict radar's findings and decisions."""
