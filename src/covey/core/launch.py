@@ -110,8 +110,9 @@ def decode_prompt(file: BinaryIO) -> str:
         raise UsageError(f"{file.name} is larger than 1 MiB", "name the file in a shorter prompt")
     try:
         return re.sub("\r\n?", "\n", data.decode("utf-8-sig")).strip("\n")
-    except UnicodeDecodeError:
-        raise UsageError(f"{file.name} is not UTF-8", "save it as UTF-8") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{file.name} is not UTF-8 (line {line})", "save it as UTF-8") from None
 
 
 def check_prompt(prompt: str) -> None:

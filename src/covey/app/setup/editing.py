@@ -41,7 +41,9 @@ def editing_config(
     """One of Covey's own files, which is written only if it is valid over the layers `below`."""
     with editing(env, path) as document:
         yield document
-        combine([builtin(), *below, parse(document.origin, document.encode())])
+        draft = parse(document.origin, document.encode())
+        # Without its text, so that no error names a line that was never written.
+        combine([builtin(), *below, Layer(draft.origin, draft.values)])
 
 
 def _replace(path: Path, data: bytes) -> None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import inspect
 
+from covey.core.config.lines import line_of
 from covey.core.config.schema import Config
 from covey.core.config.values import Duration
 from covey.core.errors import UsageError
@@ -21,6 +22,12 @@ MAX_CONFIG_BYTES = 1 << 20
 class Layer(NamedTuple):
     origin: str
     values: Raw
+    text: str = ""
+
+    def place(self, path: Sequence[str]) -> str:
+        """The file, and the key's line if it can be told."""
+        line = line_of(self.text, path) if path else None
+        return f"{self.origin}:{line}" if line else self.origin
 
 
 class Setting(NamedTuple):
@@ -37,18 +44,20 @@ def parse(origin: str, data: bytes) -> Layer:
     if len(data) > MAX_CONFIG_BYTES:
         raise UsageError(f"{origin} is larger than 1 MiB", "is it really a config file?")
     try:
-        layer = Layer(origin, tomllib.loads(data.decode("utf-8-sig")))
+        text = data.decode("utf-8-sig")
+        return Layer(origin, tomllib.loads(text), text)
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{origin} is not UTF-8 (line {line})", "save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{origin} is not valid TOML: {error}", "correct that line") from None
-    return layer
+        last = text.rstrip().count("\n") + 1
+        cause = str(error).replace("at end of document", f"at line {last}, where the file ends")
+        raise UsageError(f"{origin} is not valid TOML: {cause}", "correct that line") from None
 
 
 def settings(layer: Layer) -> list[Setting]:
     """Each value that a layer sets. An unknown key is an error."""
-    return list(_walk(layer.origin, (), layer.values, _schema(), plain=False))
+    return list(_walk(layer, (), layer.values, _schema(), plain=False))
 
 
 def merge(lower: Raw, upper: Raw) -> Raw:
@@ -112,8 +121,9 @@ def _blame(layers: Sequence[Layer], message: str) -> UsageError:
         names = (name for layer in layers[:size] for name in layer.values.get("agents", {}))
         key = key.replace("[...]", "." + next(n for n in names if fails(layers[:size], n)), 1)
     cause = cause.replace("Object missing required field", "it needs").replace(" | null", "")
+    keys = re.findall(r"[^.\[\]]+", re.sub(r"\[(\d+|\.\.\.)\]$", "", key))
     return UsageError(
-        f"{layers[size - 1].origin}: {key}: {cause[0].lower()}{cause[1:]}",
+        f"{layers[size - 1].place(keys)}: {key}: {cause[0].lower()}{cause[1:]}",
         "correct it; `covey config schema --markdown` lists every setting",
     )
 
@@ -123,8 +133,22 @@ def _schema() -> inspect.Type:
     return inspect.type_info(Config)
 
 
+def _unknown(layer: Layer, path: tuple[str, ...], fields: dict[str, inspect.Type]) -> UsageError:
+    homes = [
+        ".".join((*path[:-1], name, path[-1]))
+        for name, kind in fields.items()
+        if isinstance(table := getattr(kind, "type", kind), inspect.StructType)
+        and any(field.name == path[-1] for field in table.fields)
+    ]
+    hint = f"did you mean {' or '.join(homes)}? " if homes else nearest(path[-1], fields)
+    return UsageError(
+        f"{layer.place(path)}: unknown setting {Setting(path, None, False).key}",
+        f"{hint}`covey config schema --markdown` lists every setting",
+    )
+
+
 def _walk(
-    origin: str, path: tuple[str, ...], value: Any, kind: inspect.Type, *, plain: bool
+    layer: Layer, path: tuple[str, ...], value: Any, kind: inspect.Type, *, plain: bool
 ) -> Iterator[Setting]:
     if isinstance(kind, inspect.Metadata):
         plain = plain or bool(kind.extra and kind.extra.get("plain"))
@@ -135,16 +159,13 @@ def _walk(
         fields = {field.name: field.type for field in kind.fields}
         for key, inner in value.items():
             if key not in fields:
-                raise UsageError(
-                    f"{origin}: unknown setting {Setting((*path, key), None, plain).key}",
-                    f"{nearest(key, fields)}`covey config schema --markdown` lists every setting",
-                )
-            yield from _walk(origin, (*path, key), inner, fields[key], plain=plain)
+                raise _unknown(layer, (*path, key), fields)
+            yield from _walk(layer, (*path, key), inner, fields[key], plain=plain)
     elif isinstance(kind, inspect.DictType) and isinstance(value, dict):
         for key, inner in value.items():
-            yield from _walk(origin, (*path, key), inner, kind.value_type, plain=plain)
+            yield from _walk(layer, (*path, key), inner, kind.value_type, plain=plain)
     else:
         if isinstance(kind, inspect.VarTupleType) and isinstance(value, list):
             for item in value:
-                list(_walk(origin, path, item, kind.item_type, plain=plain))
+                list(_walk(layer, path, item, kind.item_type, plain=plain))
         yield Setting(path, value, plain)
