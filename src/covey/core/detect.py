@@ -2,6 +2,8 @@
 
 import json
 import re
+import shlex
+import tomllib
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
@@ -96,17 +98,19 @@ def _python(read: Read) -> Iterator[Proposal]:
     if not texts:
         return
     python, why = "python3", next(iter(texts))
-    if read(".venv/bin/python") is not None:
-        python = '"$COVEY_MAIN/.venv/bin/python"'
-    for lock, tool, setup in (
-        ("uv.lock", "uv", "uv sync --frozen"),
-        ("poetry.lock", "poetry", "poetry install"),
+    venv = next((v for v in (".venv", "venv") if read(f"{v}/bin/python") is not None), None)
+    if venv:
+        python = f'"$COVEY_MAIN/{venv}/bin/python"'
+    extra = _pytest_extra(texts.get("pyproject.toml", ""))
+    for lock, tool, setup, flag in (
+        ("uv.lock", "uv", "uv sync --frozen", "--extra"),
+        ("poetry.lock", "poetry", "poetry install", "--extras"),
     ):
         if read(lock) is not None:
             python, why = f"{tool} run python", lock
-            yield Proposal("worktree.setup", setup, lock)
+            yield Proposal("worktree.setup", f"{setup} {flag} {extra}" if extra else setup, lock)
             break
-    signs = ("pytest.ini", "conftest.py", "tests/conftest.py", ".venv/bin/pytest")
+    signs = ("pytest.ini", "conftest.py", "tests/conftest.py", f"{venv or '.venv'}/bin/pytest")
     if any("pytest" in text for text in texts.values()) or any(read(s) is not None for s in signs):
         yield Proposal("gates.test", f"{python} -m pytest", why)
     elif read("manage.py") is not None:
@@ -115,6 +119,18 @@ def _python(read: Read) -> Iterator[Proposal]:
         yield Proposal("gates.test", f"{python} -m unittest", "tests/")
     elif read("tests") is not None:
         yield Proposal("gates.test", f"{python} -m unittest discover -s tests", "tests/")
+
+
+def _pytest_extra(pyproject: str) -> str | None:
+    """Neither uv nor Poetry installs an extra unless it is named."""
+    try:
+        extras = tomllib.loads(pyproject)["project"]["optional-dependencies"]
+        having = (
+            name for name, needs in extras.items() if any(n.startswith("pytest") for n in needs)
+        )
+        return next(map(shlex.quote, having), None)
+    except (ValueError, KeyError, AttributeError, TypeError):
+        return None
 
 
 def _others(read: Read) -> Iterator[Proposal]:

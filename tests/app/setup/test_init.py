@@ -26,6 +26,16 @@ def written(project):
             "npm run test",
             {"setup": "npm ci"},
         ),
+        (
+            {"pyproject.toml": '[project.optional-dependencies]\ndev = ["pytest"]', "uv.lock": ""},
+            "uv run python -m pytest",
+            {"setup": "uv sync --frozen --extra dev"},
+        ),
+        (
+            {"requirements.txt": "pytest", "venv/bin/python": ""},
+            '"$COVEY_MAIN/venv/bin/python" -m pytest',
+            None,
+        ),
         ({"Cargo.toml": ""}, "cargo test", {"cache": ["target"]}),
         ({"Cargo.toml": "", "go.mod": ""}, ["cargo test", "go test ./..."], {"cache": ["target"]}),
         ({"Makefile": "X := 1\r\ntest: all\r\n"}, "make test", None),
