@@ -1,3 +1,4 @@
+import click
 import pytest
 from click.testing import CliRunner
 
@@ -13,7 +14,7 @@ def test_every_command_has_help(project):
 
 @pytest.mark.parametrize("name", [name for section in SECTIONS.values() for name in section])
 def test_every_command_has_an_example(name):
-    command = cli.get_command(None, name)
+    command = cli.get_command(click.Context(cli), name)
     for each in getattr(command, "commands", {name: command}).values():
         assert "\b" in each.help + command.help, each.name
 
