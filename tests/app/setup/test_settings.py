@@ -108,3 +108,9 @@ def test_no_color_is_honoured_on_a_terminal(project):
         terminal = Terminal(project, f"{setting} covey status")
         terminal.shows("[exit 0]")
         assert ("\x1b[" in terminal.with_colours) == coloured
+
+
+def test_a_wrong_choice_is_refused_with_the_right_ones(project):
+    project.write({".covey/config.toml": '[go]\nflow = "gaol"\n'})
+    errors = project.covey("config", "show", code=2).stderr
+    assert "config.toml:2: go.flow: it must be one of direct, goal, phases" in errors

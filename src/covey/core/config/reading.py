@@ -122,6 +122,8 @@ def _blame(layers: Sequence[Layer], message: str) -> UsageError:
         key = key.replace("[...]", "." + next(n for n in names if fails(layers[:size], n)), 1)
     cause = cause.replace("Object missing required field", "it needs").replace(" | null", "")
     keys = re.findall(r"[^.\[\]]+", re.sub(r"\[(\d+|\.\.\.)\]$", "", key))
+    if choices := _choices(_schema(), keys):
+        cause = f"it must be one of {', '.join(choices)}"
     return UsageError(
         f"{layers[size - 1].place(keys)}: {key}: {cause[0].lower()}{cause[1:]}",
         "correct it; `covey config schema --markdown` lists every setting",
@@ -131,6 +133,22 @@ def _blame(layers: Sequence[Layer], message: str) -> UsageError:
 @cache
 def _schema() -> inspect.Type:
     return inspect.type_info(Config)
+
+
+def _choices(kind: inspect.Type, keys: Sequence[str]) -> list[str]:
+    """The words that this setting takes, if it takes nothing else."""
+    match kind:
+        case inspect.Metadata(type=inner):
+            return _choices(inner, keys)
+        case inspect.UnionType(types=(inner, inspect.NoneType())):
+            return _choices(inner, keys)
+        case inspect.StructType(fields=fields) if keys:
+            return [c for f in fields if f.name == keys[0] for c in _choices(f.type, keys[1:])]
+        case inspect.DictType(value_type=inner) if keys:
+            return _choices(inner, keys[1:])
+        case inspect.LiteralType(values=values) if not keys:
+            return list(map(str, values))
+    return []
 
 
 def _unknown(layer: Layer, path: tuple[str, ...], fields: dict[str, inspect.Type]) -> UsageError:

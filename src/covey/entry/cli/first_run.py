@@ -28,6 +28,8 @@ def initialise(ctx: Context, *, yes: bool) -> None:
     path, found = init.config_path(ctx), init.propose(ctx)
     if not found and path.exists():
         say(f"{path} has all that Covey would propose.")
+        if untrusted(ctx):
+            say("Next: `covey trust`, without which none of it runs.")
         return
     _show(found)
     if not yes and not on_terminal():
