@@ -27,14 +27,16 @@ def sizes(project):
     return [tuple(map(int, size)) for size in panes(project, "pane_width", "pane_height")]
 
 
-def test_a_hundred_workers_spill_into_windows_and_stay_readable(project):
+def test_a_hundred_workers_spill_into_windows_and_stay_readable(project, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    monkeypatch.setenv("LINES", "50")
     tmux, folder = surface_of(project)
     for number in range(100):
         argv = ["sh", "-c", "exec cat", str(folder.launches / f"l{number}")]
         server = tmux.open(argv, f"t{number}", Config())
     assert windows(project) == [4] * 25
     assert [name for (name,) in panes(project, "@covey_task")] == [f"t{n}" for n in range(100)]
-    assert all(width >= 99 and height >= 22 for width, height in sizes(project))
+    assert [size for size in sizes(project) if size[0] < 99 or size[1] < 22] == []
     assert len(tmux.surfaces(server)) == 100
 
 

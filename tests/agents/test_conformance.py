@@ -56,7 +56,11 @@ class Cli:
 
     def activity(self, task):
         title = self.project.tmux("display", "-p", "-t", self.project.pane(task), "#{pane_title}")
-        return read_screen(AGENTS[self.name], title, self.project.screen(task))
+        return read_screen(
+            AGENTS[self.name],
+            title,
+            self.project.tmux("capture-pane", "-p", "-t", self.project.pane(task)),
+        )
 
     def becomes(self, task, activity, showing=""):
         def there():

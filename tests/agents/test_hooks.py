@@ -4,7 +4,7 @@ import os
 import pytest
 
 from covey.agents.catalog import builtin
-from covey.agents.hooks import hooks_of
+from covey.agents.hooks.catalog import hooks_of
 from covey.core.config.reading import combine
 from covey.core.talk.activity import read_screen
 from covey.core.talk.inbox import Answer

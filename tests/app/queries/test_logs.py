@@ -12,7 +12,7 @@ def logs(project, *args, having):
 
 
 def test_a_pane_is_logged_from_its_first_byte_and_outlives_tmux(project):
-    project.configure(logging={"enabled": True})
+    project.configure(logging={"enabled": True}, broker={"enabled": False})
     project.script("a", PAINTED)
     project.start("a")
     logs(project, having="200")

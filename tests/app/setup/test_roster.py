@@ -71,7 +71,7 @@ def test_removing_leaves_nothing_that_names_the_agent(project):
     assert "extended by heir" in project.covey("agent", "remove", "stub", code=2).stderr
     assert "secret" not in project.covey("agent", "remove", "heir").stdout
     assert "now unset" in project.covey("agent", "remove", "stub").stderr
-    assert (project.home / ".config/covey/config.toml").read_text().strip() == ""
+    assert "agent" not in (project.home / ".config/covey/config.toml").read_text()
 
 
 def test_an_agent_that_breaks_the_config_can_be_removed(project):

@@ -73,6 +73,7 @@ def test_a_gate_leaves_no_hook_for_covey_to_run(project):
 
 
 def test_when_both_sides_commit_neither_is_lost(project):
+    project.configure(broker={"enabled": False})  # It could collect the first commit in between.
     worker = Worker(project)
     theirs = worker.commit("theirs.txt")
     mine = project.commit({"mine.txt": "mine"}, at=worker.path)

@@ -92,7 +92,7 @@ class Tmux:
         }
 
     def screen(self, surface: Surface) -> str:
-        return self._client.run(surface.server, ("capture-pane", "-p", "-J", "-t", surface.pane))
+        return self._client.run(surface.server, ("capture-pane", "-p", "-t", surface.pane))
 
     def history(self, surface: Surface) -> str | None:
         capture = ("capture-pane", "-p", "-e", "-J", "-S", "-", "-t", surface.pane)

@@ -56,7 +56,7 @@ class TmuxLookout:
                 order
                 for surface in batch
                 for order in (
-                    ("capture-pane", "-p", "-J", "-t", surface.pane),
+                    ("capture-pane", "-p", "-t", surface.pane),
                     ("display-message", "-p", rule),
                 )
             ]

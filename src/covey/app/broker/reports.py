@@ -12,7 +12,7 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from covey.agents.hooks import Hooks
+from covey.agents.hooks.base import Hooks
 from covey.app.broker.roster import Roster
 from covey.app.context import Context
 from covey.app.mail.inbox import close_item, open_item

@@ -5,7 +5,8 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 
-from covey.agents.hooks import Hooks, hooks_of
+from covey.agents.hooks.base import Hooks
+from covey.agents.hooks.catalog import hooks_of
 from covey.app.context import Context
 from covey.app.mail.inbox import close_items
 from covey.core.config.agent import Agent

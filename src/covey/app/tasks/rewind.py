@@ -155,7 +155,7 @@ def _finish(ctx: Context, task: Task, turns: Turns) -> Task:
 def _restaged(task: Task, head: str) -> Task:
     if task.headless and task.stage is not Stage.LANDED:
         built = task.built and head != task.start
-        task = replace(task, built=built, judged=None, feedback=None, merge_base_first=False)
+        task = replace(task, built=built, judged=None, feedback=None, merge_first=None)
         return moved(task, Trigger.HOLD, f"rewound; `covey task retry {task.name}` goes on")
     if task.stage in (Stage.READY, Stage.APPROVED) and head != task.judged:
         return replace(with_new_head(task), reason="rewound")

@@ -70,14 +70,14 @@ def type_into(
 
 def _row_of(text: str, screen: str) -> int | None:
     """How far from the bottom the text ends, or the mark that a CLI shows in its place."""
-    end, below = _letters(text)[-12:], ""
+    # By pieces, since a CLI may wrap it anywhere and draw a side bar beside it.
+    end = _letters(text)[-40:]
+    pieces = {end[at : at + 8] for at in range(max(len(end) - 7, 1))} - {""}
     for row, line in enumerate(reversed(screen.splitlines()[-_INPUT_ROWS:])):
-        below = _letters(line) + below
-        if (end and end in below) or "[paste" in line.lower():
+        if any(piece in _letters(line) for piece in pieces) or "[paste" in line.lower():
             return row
     return None
 
 
 def _letters(text: str) -> str:
-    """What is left of it however a CLI wraps and frames it."""
     return "".join(filter(str.isalnum, text))
