@@ -1,6 +1,7 @@
 """Landing branches on a remote's main, beside mergetrain. The test takes 2 s.
 
-Each side is timed until its command ends, so the blame that follows the landing counts.
+Each side is timed until its command ends, so the blame that follows the landing counts. Test runs
+are counted until the last push.
 """
 
 from collections.abc import Mapping
@@ -21,6 +22,9 @@ Faults = Mapping[str, str]
 
 
 def make_branches(lab: Lab, faults: Faults) -> None:
+    hook = lab.root / "origin.git" / "hooks" / "post-receive"
+    write(hook, f"#!/bin/sh\ncp {lab.home}/test-runs {lab.home}/test-runs-until-push\n")
+    hook.chmod(0o755)
     for branch in BRANCHES:
         folder = lab.root / branch
         lab.run("git", "worktree", "add", "-q", "-b", branch, folder)
@@ -65,7 +69,7 @@ def mergetrain(faults: Faults, lab: Lab) -> Sample:
 
 
 def sample(lab: Lab, faults: Faults, seconds: float) -> Sample:
-    runs = repositories.count_test_runs(lab)
+    runs = len((lab.home / "test-runs-until-push").read_text().splitlines())
     require(faults or runs == 1, f"a good batch took {runs} test runs")
     return Sample(seconds if faults else seconds - TEST_SECONDS, runs)
 

@@ -16,8 +16,8 @@ from bench.scenario import Contest, Faster, Sample, Scenario, Side, Unavailable,
 
 BRANCHES = [f"b{number}" for number in range(1, 9)]
 AGENT = SCRIPTS / "idle-agent.sh"
-SETTLING_SECONDS = 2
-"""So that what is left of starting does not count as removing."""
+SETTLING_SECONDS = 5
+"""So that the broker's start, and its first look at each worktree, do not count as removing."""
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,13 @@ SCENARIOS = [
     ),
     Scenario(
         "remove",
-        "8 running workers and their worktrees of Django's source removed",
+        "8 running workers and their worktrees of Django's source removed; those were spares",
+        Under(1),
+        partial(prepare, time_remove, DJANGO, warm=True),
+    ),
+    Scenario(
+        "remove-cold",
+        "the same, with new checkouts in which git has not run yet",
         Under(1),
         partial(prepare, time_remove, DJANGO),
     ),

@@ -19,7 +19,7 @@ from covey.app.workers.stop import is_driving
 from covey.core.errors import CoveyError
 from covey.core.task import Task
 
-_LOOK_SECONDS = 0.35
+_LOOK_SECONDS = 0.55
 _ROUND_SECONDS = 5
 _LINGER_SECONDS = 3
 _ANNOUNCING_SECONDS = 0.002

@@ -1,6 +1,7 @@
 """The broker's process."""
 
 import asyncio
+import gc
 import os
 import socket
 import time
@@ -59,6 +60,7 @@ async def _serve(ctx: Context, sockets: list[socket.socket]) -> int:
     server = uvicorn.Server(config)
     server.lifespan = config.lifespan_class(config)
     await server.startup(sockets)
+    gc.freeze()  # What has been loaded stays, and need not be searched again.
     return 0 if await asyncio.to_thread(service.run, changes.announce, is_outdated) else _AGAIN
 
 

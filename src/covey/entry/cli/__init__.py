@@ -1,5 +1,6 @@
 """The `covey` command."""
 
+import atexit
 import errno
 import gc
 import os
@@ -107,7 +108,8 @@ def cli() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # Or it would look for garbage all through the imports.
+    gc.set_threshold(100_000)  # Or it would look for garbage all through the imports,
+    atexit.register(gc.freeze)  # and once more at the exit.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         cli(prog_name="covey")
