@@ -71,7 +71,7 @@ def type_into(
 def _row_of(text: str, screen: str) -> int | None:
     """How far from the bottom the text ends, or the mark that a CLI shows in its place."""
     # By pieces, since a CLI may wrap it anywhere and draw a side bar beside it.
-    end = _letters(text)[-40:]
+    end = next(filter(None, map(_letters, reversed(text.splitlines()))), "")[-40:]
     pieces = {end[at : at + 8] for at in range(max(len(end) - 7, 1))} - {""}
     for row, line in enumerate(reversed(screen.splitlines()[-_INPUT_ROWS:])):
         if any(piece in _letters(line) for piece in pieces) or "[paste" in line.lower():
