@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from covey.adapters.git.command import NO_HOOKS, Git, nul_joined, quoted_lines
+from covey.adapters.git.command import NO_HOOKS, Git, GitError, nul_joined, quoted_lines
 from covey.adapters.git.index import SEE_ALL, private_index
 from covey.adapters.git.objects import make_commit, regular_files, tree_changes
 from covey.core.checkouts.turns import Saved
@@ -86,6 +86,13 @@ class GitSnapshots:
                 (path / name).write_bytes(self._git("cat-file", "blob", blob).data)
 
     def _read(self, path: Path, head: str) -> _Trees:
+        """Git fails if a running worker deletes a file between its listing and its reading."""
+        for _ in range(9):
+            with suppress(GitError):
+                return self._read_once(path, head)
+        return self._read_once(path, head)
+
+    def _read_once(self, path: Path, head: str) -> _Trees:
         with private_index(self._git, path) as (env, _):
             # During a conflict the index is no tree.
             staged = self._git(*SEE_ALL, "write-tree", at=path, env=env, ok=(0, 128)).text
